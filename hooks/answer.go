@@ -14,7 +14,7 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks/draft"
 	"druid-hooks.dev/druid-hooks/hooks/jobs"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 	"druid-hooks.dev/druid-hooks/hooks/render"
 	"druid-hooks.dev/druid-hooks/hooks/status"
 )
@@ -58,7 +58,7 @@ func desired(d *draft.Draft) (*Response, error) {
 func unchanged(d *draft.Draft, mode status.Mode) (*Response, error) {
 	a := newAnswer(d)
 	a.holdStatefulSets()
-	a.echoRest(func(*observed.Object) bool { return false })
+	a.echoRest(func(*observe.Object) bool { return false })
 	return a.respond(mode)
 }
 
@@ -71,7 +71,7 @@ func unchangedButTasks(d *draft.Draft, mode status.Mode) (*Response, error) {
 	return a.respond(mode)
 }
 
-func isTask(child *observed.Object) bool { return child.Role() == jobs.Component }
+func isTask(child *observe.Object) bool { return child.Role() == jobs.Component }
 
 // put keeps the first child of a kind and name.
 func (a *answer) put(key [2]string, encode func() (json.RawMessage, error)) {
@@ -81,10 +81,10 @@ func (a *answer) put(key [2]string, encode func() (json.RawMessage, error)) {
 	}
 }
 
-func (a *answer) echo(child *observed.Object) { a.put([2]string{child.Kind, child.Name}, child.Echo) }
+func (a *answer) echo(child *observe.Object) { a.put([2]string{child.Kind, child.Name}, child.Echo) }
 
 // echoRest keeps every child that is not in the answer yet, unless it is ours and may go.
-func (a *answer) echoRest(mayGo func(*observed.Object) bool) {
+func (a *answer) echoRest(mayGo func(*observe.Object) bool) {
 	for _, child := range a.d.World.Children {
 		if !child.Named() || !mayGo(child) {
 			a.echo(child)
@@ -104,7 +104,7 @@ func (a *answer) object(object render.Object) {
 }
 
 // statefulSet returns a live StatefulSet's claim templates as they are, whatever next has.
-func (a *answer) statefulSet(next *appsv1.StatefulSet, live *observed.StatefulSet) {
+func (a *answer) statefulSet(next *appsv1.StatefulSet, live *observe.StatefulSet) {
 	if live == nil {
 		a.object(next)
 		return

@@ -16,8 +16,8 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks"
 	"druid-hooks.dev/druid-hooks/hooks/jobs"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
-	"druid-hooks.dev/druid-hooks/hooks/rehearsal"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
+	"druid-hooks.dev/druid-hooks/internal/rehearsal"
 )
 
 var (
@@ -178,7 +178,7 @@ type answer struct {
 func childrenOf[T any](a answer, kind string) map[string]*T {
 	found := map[string]*T{}
 	for _, data := range a.Children {
-		var object observed.Object
+		var object observe.Object
 		require.NoError(a.t, json.Unmarshal(data, &object))
 		if object.Kind == kind {
 			found[object.Name] = new(T)
@@ -221,7 +221,7 @@ func (a answer) plan() jobs.Plan {
 
 func (a answer) has(kind string) bool {
 	return slices.ContainsFunc(a.Children, func(data json.RawMessage) bool {
-		var object observed.Object
+		var object observe.Object
 		return json.Unmarshal(data, &object) == nil && object.Kind == kind
 	})
 }

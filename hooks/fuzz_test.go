@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"druid-hooks.dev/druid-hooks/hooks"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 )
 
 // FuzzSpec gives a running cluster any spec at all.
@@ -63,11 +63,11 @@ func FuzzRequest(f *testing.F) {
 func requireKept(t *testing.T, request *hooks.Request, response *hooks.Response, all bool) {
 	returned := map[[2]string]bool{}
 	for _, data := range response.Children {
-		var child observed.Object
+		var child observe.Object
 		require.NoError(t, json.Unmarshal(data, &child))
 		returned[[2]string{child.Kind, child.Name}] = true
 	}
-	world, err := observed.Read(response.Cluster.Namespace, request.Children, nil, epoch)
+	world, err := observe.Read(response.Cluster.Namespace, request.Children, nil, epoch)
 	require.NoError(t, err)
 	for _, child := range world.Children {
 		if all || (child.Kind == "StatefulSet" && !world.StatefulSets[child.Name].Empty()) {

@@ -11,7 +11,7 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/jobs"
-	"druid-hooks.dev/druid-hooks/hooks/rehearsal"
+	"druid-hooks.dev/druid-hooks/internal/rehearsal"
 )
 
 func coldSize(size string) string { return "groups: {cold: {volumes: {data: {size: " + size + "}}}}" }

@@ -7,12 +7,12 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/draft"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 	"druid-hooks.dev/druid-hooks/hooks/render"
 )
 
 // obsolete tells, of a child of ours that the spec no longer asks for, whether no pod can need it any more.
-func obsolete(d *draft.Draft) func(*observed.Object) bool {
+func obsolete(d *draft.Draft) func(*observe.Object) bool {
 	busyGroups, roles, configMaps := map[string]bool{}, map[api.Role]bool{}, map[string]bool{}
 	needs := func(names []string) {
 		for _, name := range names {
@@ -34,7 +34,7 @@ func obsolete(d *draft.Draft) func(*observed.Object) bool {
 	for _, set := range d.World.Foreign() {
 		needs(render.ConfigMapsOf(&set.Spec.Template.Spec))
 	}
-	return func(child *observed.Object) bool {
+	return func(child *observe.Object) bool {
 		switch {
 		case child.Kind == "StatefulSet":
 			return true

@@ -12,7 +12,7 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/jobs"
-	"druid-hooks.dev/druid-hooks/hooks/rehearsal"
+	"druid-hooks.dev/druid-hooks/internal/rehearsal"
 )
 
 const lastCold = "wiki-cold-2.wiki-headless.analytics.svc:8083"

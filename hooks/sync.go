@@ -14,7 +14,7 @@ import (
 	"druid-hooks.dev/druid-hooks/hooks/guard"
 	"druid-hooks.dev/druid-hooks/hooks/jobs"
 	"druid-hooks.dev/druid-hooks/hooks/loadrules"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 	"druid-hooks.dev/druid-hooks/hooks/ownership"
 	"druid-hooks.dev/druid-hooks/hooks/quorum"
 	"druid-hooks.dev/druid-hooks/hooks/render"
@@ -85,7 +85,7 @@ func (h Hooks) open(request *Request, now time.Time) (*draft.Draft, error) {
 	}
 	// A status holds whole seconds, and must compare equal when it comes back.
 	now = now.UTC().Truncate(time.Second)
-	world, err := observed.Read(api.IdentityOf(parent).Namespace, request.Children, request.Related, now)
+	world, err := observe.Read(api.IdentityOf(parent).Namespace, request.Children, request.Related, now)
 	if err != nil {
 		return nil, unreadable(err)
 	}

@@ -14,7 +14,7 @@ import (
 	"druid-hooks.dev/druid-hooks/hooks"
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/jobs"
-	"druid-hooks.dev/druid-hooks/hooks/rehearsal"
+	"druid-hooks.dev/druid-hooks/internal/rehearsal"
 )
 
 const (

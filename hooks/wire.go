@@ -8,16 +8,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 )
 
 // Request is what Metacontroller sends to any of the three hooks, in hook version v1 or v2.
 type Request struct {
-	Controller Controller       `json:"controller,omitzero"`
-	Parent     json.RawMessage  `json:"parent"`
-	Children   observed.Objects `json:"children,omitempty"`
-	Related    observed.Objects `json:"related,omitempty"`
-	Finalizing bool             `json:"finalizing,omitempty"`
+	Controller Controller      `json:"controller,omitzero"`
+	Parent     json.RawMessage `json:"parent"`
+	Children   observe.Objects `json:"children,omitempty"`
+	Related    observe.Objects `json:"related,omitempty"`
+	Finalizing bool            `json:"finalizing,omitempty"`
 }
 
 // Controller is what matters of the CompositeController.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"druid-hooks.dev/druid-hooks/hooks/exporter"
-	"druid-hooks.dev/druid-hooks/hooks/server"
+	"druid-hooks.dev/druid-hooks/internal/exporter"
+	"druid-hooks.dev/druid-hooks/internal/server"
 )
 
 func newExporterCommand() *cobra.Command {

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"druid-hooks.dev/druid-hooks/hooks"
-	"druid-hooks.dev/druid-hooks/hooks/manifest"
-	"druid-hooks.dev/druid-hooks/hooks/preview"
+	"druid-hooks.dev/druid-hooks/internal/manifest"
+	"druid-hooks.dev/druid-hooks/internal/plan"
 )
 
 const (
@@ -50,7 +50,7 @@ Exit codes: 0 no change, 2 change, 3 refused in whole or in part, 1 bad input.`,
 		if err != nil {
 			return err
 		}
-		report, err := preview.Make(hooks.Hooks{Image: image}, before, edited, time.Now())
+		report, err := plan.Make(hooks.Hooks{Image: image}, before, edited, time.Now())
 		if err != nil {
 			return err
 		}
@@ -58,9 +58,9 @@ Exit codes: 0 no change, 2 change, 3 refused in whole or in part, 1 bad input.`,
 			return err
 		}
 		switch report.Outcome {
-		case preview.Refused:
+		case plan.Refused:
 			return exitRefused
-		case preview.Change:
+		case plan.Change:
 			return exitChange
 		}
 		return nil
@@ -68,7 +68,7 @@ Exit codes: 0 no change, 2 change, 3 refused in whole or in part, 1 bad input.`,
 	return command
 }
 
-func printReport(out io.Writer, report *preview.Report, format string) (err error) {
+func printReport(out io.Writer, report *plan.Report, format string) (err error) {
 	switch format {
 	case "json":
 		return printJSON(out, report)

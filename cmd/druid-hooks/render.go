@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"druid-hooks.dev/druid-hooks/hooks"
-	"druid-hooks.dev/druid-hooks/hooks/manifest"
+	"druid-hooks.dev/druid-hooks/internal/manifest"
 )
 
 func newRenderCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"druid-hooks.dev/druid-hooks/hooks"
-	"druid-hooks.dev/druid-hooks/hooks/server"
+	"druid-hooks.dev/druid-hooks/internal/server"
 )
 
 func newServeCommand() *cobra.Command {

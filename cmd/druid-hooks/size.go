@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/manifest"
 	"druid-hooks.dev/druid-hooks/hooks/render"
+	"druid-hooks.dev/druid-hooks/internal/manifest"
 	"druid-hooks.dev/druid-hooks/sizing"
 	"druid-hooks.dev/druid-hooks/sizing/report"
 )

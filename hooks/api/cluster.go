@@ -49,6 +49,9 @@ type Cluster struct {
 	// Ensemble is the managed ZooKeeper, or nil.
 	Ensemble *Group
 	Warnings []string
+	// FirstOutput renders the pods as the first release did. Its StatefulSets carry no checksum of
+	// their inputs, so only that output tells whether their spec has been edited since.
+	FirstOutput bool
 }
 
 // Group is one StatefulSet's worth of pods.

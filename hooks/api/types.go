@@ -86,6 +86,8 @@ type Spec struct {
 	ProgressDeadline Duration `json:"progressDeadline,omitempty"`
 	// Load rules, sent to the Coordinator whenever they change here. Unset leaves the rules to you.
 	Rules *Rules `json:"rules,omitempty"`
+	// Consent to risks that are otherwise refused.
+	Unsafe Unsafe `json:"unsafe,omitzero"`
 	// The groups of pods, by name; each is one StatefulSet. Default: one coordinator, broker, router, historical and middlemanager.
 	// +kubebuilder:validation:MaxProperties=100
 	Groups map[string]GroupSpec `json:"groups,omitempty"`

@@ -12,7 +12,7 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/jobs"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 	"druid-hooks.dev/druid-hooks/hooks/render"
 )
 
@@ -20,7 +20,7 @@ import (
 type Draft struct {
 	api.Identity
 	Parent *api.DruidCluster
-	World  *observed.World
+	World  *observe.World
 	Jobs   *jobs.Board
 	Now    time.Time
 	// Cluster is nil during teardown, and whole only if there are no Faults.
@@ -43,7 +43,7 @@ type Draft struct {
 }
 
 // New starts a draft with nothing wanted.
-func New(parent *api.DruidCluster, world *observed.World, image string, now time.Time) *Draft {
+func New(parent *api.DruidCluster, world *observe.World, image string, now time.Time) *Draft {
 	return &Draft{
 		Identity: api.IdentityOf(parent), Parent: parent, World: world, Now: now,
 		Jobs: jobs.NewBoard(parent, world, image, now), Others: map[[2]string]render.Object{},

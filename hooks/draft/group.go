@@ -10,7 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 	"druid-hooks.dev/druid-hooks/hooks/render"
 )
 
@@ -20,7 +20,7 @@ type Group struct {
 	Role api.Role
 	// Rendered is nil if the spec no longer has the group, and Live if it does not exist yet.
 	Rendered *render.Group
-	Live     *observed.StatefulSet
+	Live     *observe.StatefulSet
 	// Next starts as what would change nothing, or for a new group as rendered.
 	Next *appsv1.StatefulSet
 	// Omitted leaves Next out of the answer, which deletes a live StatefulSet.

@@ -6,7 +6,7 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/draft"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 )
 
 // standsDown finds StatefulSets of the user's own for a role. We cannot know what they plan for them.
@@ -56,7 +56,7 @@ func checkAutoscalers(d *draft.Draft, groups []*draft.Group, floor int32) {
 	}
 }
 
-func autoscalerOf(d *draft.Draft, g *draft.Group) *observed.Autoscaler {
+func autoscalerOf(d *draft.Draft, g *draft.Group) *observe.Autoscaler {
 	for _, scaler := range d.World.Autoscalers {
 		if target := scaler.Spec.ScaleTargetRef; target.Kind == "StatefulSet" && target.Name == g.Next.Name {
 			return scaler
@@ -65,7 +65,7 @@ func autoscalerOf(d *draft.Draft, g *draft.Group) *observed.Autoscaler {
 	return nil
 }
 
-func minimumField(scaler *observed.Autoscaler) string {
+func minimumField(scaler *observe.Autoscaler) string {
 	for _, owner := range scaler.OwnerReferences {
 		if owner.Kind == "ScaledObject" {
 			return "spec.minReplicaCount of the ScaledObject " + owner.Name

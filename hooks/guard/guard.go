@@ -5,7 +5,7 @@ package guard
 import (
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/draft"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 	"druid-hooks.dev/druid-hooks/hooks/render"
 )
 
@@ -27,7 +27,7 @@ func Check(d *draft.Draft) {
 	}
 }
 
-func identity(d *draft.Draft, g *api.Group, live *observed.StatefulSet) {
+func identity(d *draft.Draft, g *api.Group, live *observe.StatefulSet) {
 	switch sameGroup, sameSet := live.Group() == g.Name, live.Name == g.StatefulSet; {
 	case sameGroup && !sameSet:
 		d.Faults.Add(g.Field+".statefulSetName", "set it to "+live.Name+", or add a new group and remove this one",
@@ -41,7 +41,7 @@ func identity(d *draft.Draft, g *api.Group, live *observed.StatefulSet) {
 
 // stores refuses to fall back to a trial store, or to move one to a new disk. Naming
 // another real store is deliberate, and whether that one is empty cannot be seen from here.
-func stores(d *draft.Draft, live *observed.StatefulSet) {
+func stores(d *draft.Draft, live *observe.StatefulSet) {
 	const startOver = "put it back; to start again from nothing, delete the cluster and create it anew"
 	metadata, deep := live.Annotations[api.MetadataStoreMark], live.Annotations[api.DeepStorageMark]
 	usesDerby, usesVolume := d.Cluster.MetadataStore == api.StoreDerby, d.Cluster.DeepStorage == api.StoreVolume
@@ -65,7 +65,7 @@ func stores(d *draft.Draft, live *observed.StatefulSet) {
 }
 
 // security refuses a rollout whose old and new pods could not talk to each other.
-func security(d *draft.Draft, live *observed.StatefulSet) {
+func security(d *draft.Draft, live *observe.StatefulSet) {
 	if !live.Role().IsDruid() || live.Status.ReadyReplicas == 0 || d.Cluster.Spec.Stopped {
 		return
 	}

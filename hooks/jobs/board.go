@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 	"druid-hooks.dev/druid-hooks/hooks/render"
 )
 
@@ -31,7 +31,7 @@ type Board struct {
 	Records []*Record
 
 	parent  *api.DruidCluster
-	world   *observed.World
+	world   *observe.World
 	image   string
 	now     time.Time
 	wanted  []Task
@@ -40,7 +40,7 @@ type Board struct {
 }
 
 // NewBoard reads the tasks that exist. New ones run the given image.
-func NewBoard(parent *api.DruidCluster, world *observed.World, image string, now time.Time) *Board {
+func NewBoard(parent *api.DruidCluster, world *observe.World, image string, now time.Time) *Board {
 	return &Board{Records: readRecords(world), parent: parent, world: world, image: image, now: now, held: map[string]bool{}}
 }
 
@@ -102,7 +102,7 @@ func (b *Board) Before(t time.Time) bool {
 func (b *Board) WakeUps() []time.Time { return b.wakeUps }
 
 // Children gives the objects to create, and the observed ones to keep.
-func (b *Board) Children() (create []render.Object, keep []*observed.Object) {
+func (b *Board) Children() (create []render.Object, keep []*observe.Object) {
 	id := api.IdentityOf(b.parent)
 	needsAccount := false
 	ensure := func(object render.Object) bool {
@@ -157,7 +157,7 @@ func (b *Board) expired(record *Record) bool {
 }
 
 // unwanted gives the objects that stay of a task that this answer did not ask for.
-func (b *Board) unwanted(record *Record) []*observed.Object {
+func (b *Board) unwanted(record *Record) []*observe.Object {
 	if slices.ContainsFunc(b.wanted, func(task Task) bool { return task.Plan.Job == record.Name }) {
 		return nil
 	}
@@ -166,11 +166,11 @@ func (b *Board) unwanted(record *Record) []*observed.Object {
 	if !finishing && !b.held[record.Name] {
 		return nil
 	}
-	objects := []*observed.Object{record.Role, b.world.Child("RoleBinding", record.Name)}
+	objects := []*observe.Object{record.Role, b.world.Child("RoleBinding", record.Name)}
 	if record.Job != nil && (record.Job.Finished() || !long || record.Role == nil) {
 		objects = append(objects, &record.Job.Object)
 	}
-	return slices.DeleteFunc(objects, func(o *observed.Object) bool { return o == nil })
+	return slices.DeleteFunc(objects, func(o *observe.Object) bool { return o == nil })
 }
 
 // traits are how the board treats a kind of task.

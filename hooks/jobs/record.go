@@ -7,7 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 )
 
 // taskAnnotation holds a Task on both its Role and its Job. The Role is observed before the Job
@@ -27,12 +27,12 @@ type Task struct {
 type Record struct {
 	Task
 	Name string
-	Role *observed.Object
-	Job  *observed.Job
+	Role *observe.Object
+	Job  *observe.Job
 	Note Note
 }
 
-func readRecords(world *observed.World) []*Record {
+func readRecords(world *observe.World) []*Record {
 	var records []*Record
 	for _, child := range world.Children {
 		text := child.Annotations[taskAnnotation]

@@ -16,7 +16,7 @@ import (
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/draft"
 	"druid-hooks.dev/druid-hooks/hooks/jobs"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 	"druid-hooks.dev/druid-hooks/hooks/render"
 )
 
@@ -24,7 +24,7 @@ import (
 // Until they are children again, nothing can be decided about them.
 func Adopt(d *draft.Draft) bool {
 	orphans := d.World.Orphans(d.Identity)
-	namesakes := slices.DeleteFunc(slices.Clone(d.World.Namesakes), func(o *observed.Object) bool { return !o.Orphaned(d.Identity) })
+	namesakes := slices.DeleteFunc(slices.Clone(d.World.Namesakes), func(o *observe.Object) bool { return !o.Orphaned(d.Identity) })
 	if len(orphans)+len(namesakes) == 0 {
 		return false
 	}
@@ -45,7 +45,7 @@ func Adopt(d *draft.Draft) bool {
 }
 
 // targets puts the StatefulSets last: while one of them is an orphan, the task is still wanted.
-func targets(d *draft.Draft, orphans []*observed.StatefulSet, namesakes []*observed.Object) []jobs.Target {
+func targets(d *draft.Draft, orphans []*observe.StatefulSet, namesakes []*observe.Object) []jobs.Target {
 	var others, sets []jobs.Target
 	for key, object := range d.Others {
 		if d.World.Child(key[0], key[1]) == nil {
@@ -100,7 +100,7 @@ func Yield(d *draft.Draft) {
 	}
 }
 
-func reportClash(d *draft.Draft, holder *observed.Object) {
+func reportClash(d *draft.Draft, holder *observe.Object) {
 	switch owner := holder.Controller(); {
 	case holder.Terminating() || (owner != nil && owner.Kind == api.Kind && owner.Name == d.Name && !holder.Copied()):
 		d.Report(api.Ready, draft.Working, "WaitingForName", "waiting for the earlier %s %s to go", holder.Kind, holder.Name)

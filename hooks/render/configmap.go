@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/config"
+	"druid-hooks.dev/druid-hooks/hooks/render/config"
 )
 
 var configMapType = metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}

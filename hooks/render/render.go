@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/config"
+	"druid-hooks.dev/druid-hooks/hooks/render/config"
 	"druid-hooks.dev/druid-hooks/sizing"
 )
 

@@ -15,13 +15,13 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/manifest"
 	"druid-hooks.dev/druid-hooks/hooks/render"
+	"druid-hooks.dev/druid-hooks/internal/manifest"
 )
 
 var rewrite = flag.Bool("update", false, "rewrite the golden files")
 
-func renderFile(t *testing.T, path string) []*render.Cluster {
+func renderFile(t *testing.T, path string, firstOutput bool) []*render.Cluster {
 	documents, err := manifest.ReadClusters(path, nil)
 	require.NoError(t, err)
 	var clusters []*render.Cluster
@@ -29,7 +29,10 @@ func renderFile(t *testing.T, path string) []*render.Cluster {
 		dc, faults, err := api.Decode(document.JSON)
 		require.NoError(t, err)
 		require.Empty(t, faults)
-		rendered, faults := renderCluster(t, dc)
+		cluster, faults := api.Resolve(dc)
+		require.Empty(t, faults)
+		cluster.FirstOutput = firstOutput
+		rendered, faults := render.All(cluster, "druid-hooks:test")
 		require.Empty(t, faults)
 		clusters = append(clusters, rendered)
 	}
@@ -53,7 +56,7 @@ func requireGolden(t *testing.T, name, got, advice string) {
 }
 
 func TestGoldenDefaults(t *testing.T) {
-	rendered := renderFile(t, "testdata/corpus/defaults.yaml")[0]
+	rendered := renderFile(t, "testdata/corpus/defaults.yaml", false)[0]
 	objects := rendered.Shared
 	for _, group := range rendered.Groups {
 		objects = append(append(objects, group.StatefulSet), group.Others...)
@@ -74,7 +77,7 @@ func TestAnUpgradeRestartsAndRenamesNothing(t *testing.T) {
 	var text strings.Builder
 	for _, path := range corpus {
 		fmt.Fprintln(&text, "#", filepath.Base(path))
-		for _, rendered := range renderFile(t, path) {
+		for _, rendered := range renderFile(t, path, true) {
 			for _, object := range rendered.Shared {
 				fmt.Fprintln(&text, object.GetObjectKind().GroupVersionKind().Kind, object.GetName())
 			}

@@ -14,7 +14,7 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/draft"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 )
 
 // Apply moves every group's rollout on by at most one step.
@@ -27,7 +27,7 @@ func Apply(d *draft.Draft) {
 	for _, g := range groups {
 		r := roll{Group: g, d: d, blocker: blocker(d, g, turn)}
 		if g.Live.Adopting {
-			d.Jobs.Before(g.Live.CreationTimestamp.Add(observed.AdoptionTime))
+			d.Jobs.Before(g.Live.CreationTimestamp.Add(observe.AdoptionTime))
 		}
 		switch {
 		case g.Outdated() && r.mayBegin():

@@ -9,7 +9,7 @@ import (
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/draft"
 	"druid-hooks.dev/druid-hooks/hooks/jobs"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 	"druid-hooks.dev/druid-hooks/hooks/render"
 )
 
@@ -86,7 +86,7 @@ func (r roll) advance() {
 
 func (r roll) describe() {
 	count, updated := r.Live.Replicas(), r.Live.Status.UpdatedReplicas
-	if partition := observed.PartitionOf(r.Next.Spec.UpdateStrategy); (state(r.Group) == stepping || state(r.Group) == resuming) && partition < count {
+	if partition := observe.PartitionOf(r.Next.Spec.UpdateStrategy); (state(r.Group) == stepping || state(r.Group) == resuming) && partition < count {
 		r.d.Work(r.Group, "RollingOut", "restarting the pod %s (%d of %d)", api.PodName(r.Live.Name, partition), count-partition, count)
 	} else if count == 1 {
 		r.d.Work(r.Group, "RollingOut", "restarting the pod %s", api.PodName(r.Live.Name, 0))

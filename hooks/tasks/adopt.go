@@ -9,7 +9,7 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/jobs"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 )
 
 // adopt stops at the first failure, since the StatefulSets at the end of the list are what keeps the task wanted.
@@ -24,7 +24,7 @@ func (t *Task) adopt(ctx context.Context) error {
 
 // relabel checks each object itself: the hook knows most of them only by name.
 func (t *Task) relabel(ctx context.Context, target jobs.Target) error {
-	var object observed.Object
+	var object observe.Object
 	if err := t.Kube.Get(ctx, target, &object); err != nil {
 		return err
 	}

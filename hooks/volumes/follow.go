@@ -8,7 +8,7 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/draft"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 )
 
 // wait is a claim that Kubernetes or the storage driver has yet to act on.
@@ -19,7 +19,7 @@ type wait struct {
 }
 
 // follow notes what a pod's claim, which needs no patch now, is still waiting for.
-func (g *growth) follow(claim *observed.Claim, v *api.Volume) {
+func (g *growth) follow(claim *observe.Claim, v *api.Volume) {
 	request, capacity := claim.Request(), claim.Capacity()
 	switch {
 	case !claim.Bound():
@@ -37,7 +37,7 @@ func (g *growth) follow(claim *observed.Claim, v *api.Volume) {
 	}
 }
 
-func resizeWait(claim *observed.Claim, v *api.Volume) wait {
+func resizeWait(claim *observe.Claim, v *api.Volume) wait {
 	request, capacity := claim.Request(), claim.Capacity()
 	w := wait{
 		reason: "Resizing",

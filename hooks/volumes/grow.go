@@ -12,7 +12,7 @@ import (
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/draft"
 	"druid-hooks.dev/druid-hooks/hooks/jobs"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 )
 
 // Grow brings each group's claims and claim templates to the spec. It waits for no rollout and
@@ -54,7 +54,7 @@ func (g *growth) apply() {
 func (g *growth) planVolume(template corev1.PersistentVolumeClaim) {
 	v := g.Rendered.Spec.Volume(template.Name)
 	claims := claimsOf(g.d, g.Rendered.Spec, v.Name)
-	if i := slices.IndexFunc(claims, func(c *observed.Claim) bool { return g.cannotExpand(c, v) }); i >= 0 {
+	if i := slices.IndexFunc(claims, func(c *observe.Claim) bool { return g.cannotExpand(c, v) }); i >= 0 {
 		request := claims[i].Request()
 		refuse(g.d, "ExpansionNotSupported", v.Field+".size", "cannot grow from %s to %s, because the StorageClass %q of the claim %s does not allow expansion; set its allowVolumeExpansion, or put the size back",
 			&request, &v.Size, claims[i].Class(), claims[i].Name)
@@ -77,7 +77,7 @@ func (g *growth) planVolume(template corev1.PersistentVolumeClaim) {
 }
 
 // cannotExpand is false for a class that is not known: then the API server answers.
-func (g *growth) cannotExpand(claim *observed.Claim, v *api.Volume) bool {
+func (g *growth) cannotExpand(claim *observe.Claim, v *api.Volume) bool {
 	class := g.d.World.Classes[claim.Class()]
 	return class != nil && !class.AllowVolumeExpansion && claim.Bound() && compare(v.Size, claim.Request()) > 0
 }

@@ -8,15 +8,15 @@ import (
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/draft"
 	"druid-hooks.dev/druid-hooks/hooks/jobs"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 )
 
 // ourClaims lists the cluster's claims, those of removed groups too. Labels are not
 // enough, since the claims of a user's copy of a StatefulSet carry them as well.
-func ourClaims(d *draft.Draft) []*observed.Claim {
+func ourClaims(d *draft.Draft) []*observe.Claim {
 	foreign, ours := d.World.Foreign(), d.World.Ours()
-	return slices.DeleteFunc(slices.Clone(d.World.Claims), func(claim *observed.Claim) bool {
-		claims := func(set *observed.StatefulSet) bool { return set.Claims(claim.Name) }
+	return slices.DeleteFunc(slices.Clone(d.World.Claims), func(claim *observe.Claim) bool {
+		claims := func(set *observe.StatefulSet) bool { return set.Claims(claim.Name) }
 		if !d.Labelled(claim.Labels) || claim.Terminating() || slices.ContainsFunc(foreign, claims) {
 			return true
 		}

@@ -19,7 +19,7 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/draft"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 )
 
 // Settle makes the cluster's volumes what they can be, given the disks that exist, before anything
@@ -41,7 +41,7 @@ func Settle(d *draft.Draft) {
 				settle(d, v, template, claims, live)
 				count, templateSize = max(count, live.Resting()), size(template)
 			} else if !v.SizeGiven && len(claims) > 0 {
-				v.Size = slices.MinFunc(claims, func(a, b *observed.Claim) int { return compare(a.Request(), b.Request()) }).Request()
+				v.Size = slices.MinFunc(claims, func(a, b *observe.Claim) int { return compare(a.Request(), b.Request()) }).Request()
 				templateSize = v.Size
 			}
 			v.Granted = granted(claims, count, templateSize)
@@ -55,7 +55,7 @@ func size(template *corev1.PersistentVolumeClaim) resource.Quantity {
 	return *template.Spec.Resources.Requests.Storage()
 }
 
-func templateOf(live *observed.StatefulSet, name string) *corev1.PersistentVolumeClaim {
+func templateOf(live *observe.StatefulSet, name string) *corev1.PersistentVolumeClaim {
 	if live == nil {
 		return nil
 	}
@@ -63,8 +63,8 @@ func templateOf(live *observed.StatefulSet, name string) *corev1.PersistentVolum
 }
 
 // claimsOf lists a volume's claims, those left by a scale-in too.
-func claimsOf(d *draft.Draft, g *api.Group, volume string) []*observed.Claim {
-	return slices.DeleteFunc(slices.Clone(d.World.ClaimsOf(volume, g.StatefulSet)), func(claim *observed.Claim) bool {
+func claimsOf(d *draft.Draft, g *api.Group, volume string) []*observe.Claim {
+	return slices.DeleteFunc(slices.Clone(d.World.ClaimsOf(volume, g.StatefulSet)), func(claim *observe.Claim) bool {
 		return claim.Terminating() || (claim.Anothers(d.Identity) && g.Spec.StatefulSetName == "")
 	})
 }
@@ -73,24 +73,24 @@ func refuse(d *draft.Draft, reason, field, format string, args ...any) {
 	d.Report(api.VolumesReady, draft.Stuck, reason, "%s: %s", field, fmt.Sprintf(format, args...))
 }
 
-func settle(d *draft.Draft, v *api.Volume, template *corev1.PersistentVolumeClaim, claims []*observed.Claim, live *observed.StatefulSet) {
+func settle(d *draft.Draft, v *api.Volume, template *corev1.PersistentVolumeClaim, claims []*observe.Claim, live *observe.StatefulSet) {
 	// With no pods and no claims there is nothing that a change could contradict.
 	vacant := len(claims) == 0 && live.Empty()
-	allClaims := func(have func(*observed.Claim) bool) bool {
-		return vacant || (len(claims) > 0 && !slices.ContainsFunc(claims, func(c *observed.Claim) bool { return !have(c) }))
+	allClaims := func(have func(*observe.Claim) bool) bool {
+		return vacant || (len(claims) > 0 && !slices.ContainsFunc(claims, func(c *observe.Claim) bool { return !have(c) }))
 	}
 	const newGroup = "put it back, or add a new group and remove this one"
 	liveSize, liveClass, liveModes := size(template), template.Spec.StorageClassName, template.Spec.AccessModes
 	refused := false
-	if v.Class != nil && !sameClass(v.Class, liveClass) && !allClaims(func(c *observed.Claim) bool { return c.Class() == *v.Class }) {
+	if v.Class != nil && !sameClass(v.Class, liveClass) && !allClaims(func(c *observe.Claim) bool { return c.Class() == *v.Class }) {
 		refused = true
 		refuse(d, "ClassChangeRefused", v.Field+".storageClassName", "cannot change from %s to %q, because a claim keeps its class; %s", className(liveClass, claims), *v.Class, newGroup)
 	}
-	if v.AccessModes != nil && !slices.Equal(v.AccessModes, liveModes) && !allClaims(func(c *observed.Claim) bool { return slices.Equal(c.Spec.AccessModes, v.AccessModes) }) {
+	if v.AccessModes != nil && !slices.Equal(v.AccessModes, liveModes) && !allClaims(func(c *observe.Claim) bool { return slices.Equal(c.Spec.AccessModes, v.AccessModes) }) {
 		refused = true
 		refuse(d, "AccessModeChangeRefused", v.Field+".accessModes", "cannot change from %v to %v, because a claim keeps its modes; %s", liveModes, v.AccessModes, newGroup)
 	}
-	if i := slices.IndexFunc(claims, func(c *observed.Claim) bool { return compare(v.Size, c.Capacity()) < 0 }); i >= 0 && v.SizeGiven && compare(v.Size, liveSize) < 0 {
+	if i := slices.IndexFunc(claims, func(c *observe.Claim) bool { return compare(v.Size, c.Capacity()) < 0 }); i >= 0 && v.SizeGiven && compare(v.Size, liveSize) < 0 {
 		refused = true
 		capacity := claims[i].Capacity()
 		refuse(d, "ShrinkRefused", v.Field+".size", "cannot shrink from %s to %s, because the claim %s has %s and disks only grow; %s", &liveSize, &v.Size, claims[i].Name, &capacity, newGroup)
@@ -108,7 +108,7 @@ func settle(d *draft.Draft, v *api.Volume, template *corev1.PersistentVolumeClai
 
 func sameClass(a, b *string) bool { return a == b || (a != nil && b != nil && *a == *b) }
 
-func className(class *string, claims []*observed.Claim) string {
+func className(class *string, claims []*observe.Claim) string {
 	switch {
 	case class != nil:
 		return fmt.Sprintf("%q", *class)
@@ -120,7 +120,7 @@ func className(class *string, claims []*observed.Claim) string {
 
 // granted is the smallest disk among count pods. Some drivers report far more capacity
 // than was asked for, so a claim counts for no more than its request.
-func granted(claims []*observed.Claim, count int32, templateSize resource.Quantity) resource.Quantity {
+func granted(claims []*observe.Claim, count int32, templateSize resource.Quantity) resource.Quantity {
 	var sizes []resource.Quantity
 	for _, claim := range claims {
 		if claim.Ordinal >= count {
@@ -139,7 +139,7 @@ func granted(claims []*observed.Claim, count int32, templateSize resource.Quanti
 }
 
 // keepVolumeSet undoes the adding and dropping of claims. Kubernetes cannot roll either through running pods.
-func keepVolumeSet(d *draft.Draft, g *api.Group, live *observed.StatefulSet) {
+func keepVolumeSet(d *draft.Draft, g *api.Group, live *observe.StatefulSet) {
 	const remedy = "set spec.stopped, or the group's replicas to 0, until the change has been made"
 	pod := &live.Spec.Template.Spec
 	var kept []api.Volume

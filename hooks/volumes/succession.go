@@ -6,7 +6,7 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks/draft"
 	"druid-hooks.dev/druid-hooks/hooks/jobs"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 )
 
 // Succeed puts each deleted StatefulSet's successor in its place, and keeps every record that
@@ -15,7 +15,7 @@ import (
 func Succeed(d *draft.Draft) error {
 	records := slices.DeleteFunc(d.Jobs.Of(jobs.KindGrow), func(r *jobs.Record) bool { return r.Successor == nil || r.Plan.Grow.Replace == nil })
 	slices.SortStableFunc(records, likeliestFirst)
-	present := func(name string) *observed.StatefulSet {
+	present := func(name string) *observe.StatefulSet {
 		if d.World.Child("StatefulSet", name) != nil {
 			return d.World.StatefulSets[name]
 		}
@@ -48,7 +48,7 @@ func likeliestFirst(a, b *jobs.Record) int {
 }
 
 // mayHaveDeleted allows for a view of the StatefulSet that is up to a minute older than the view of the task.
-func mayHaveDeleted(d *draft.Draft, record *jobs.Record, set *observed.StatefulSet) bool {
+func mayHaveDeleted(d *draft.Draft, record *jobs.Record, set *observe.StatefulSet) bool {
 	replace := record.Plan.Grow.Replace
 	switch {
 	case set.UID != replace.UID:

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"druid-hooks.dev/druid-hooks/hooks"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 	"druid-hooks.dev/druid-hooks/test/harness"
 )
 
@@ -65,14 +65,14 @@ func capture(b *testing.B) []byte {
 	require.NoError(b, err)
 	require.NoError(b, ns.Apply(b.Context(), tenGroups))
 	require.NoError(b, ns.WaitReady(b.Context(), "wiki"))
-	list := func(args ...string) observed.Objects {
+	list := func(args ...string) observe.Objects {
 		output, err := env.Kubectl(b.Context(), append([]string{"get", "-n", ns.Name, "-o", "json", "--show-managed-fields"}, args...)...)
 		require.NoError(b, err)
 		var found struct{ Items []json.RawMessage }
 		require.NoError(b, json.Unmarshal([]byte(output), &found))
-		objects := observed.Objects{}
+		objects := observe.Objects{}
 		for _, item := range found.Items {
-			var object observed.Object
+			var object observe.Object
 			require.NoError(b, json.Unmarshal(item, &object))
 			kind := object.Kind + "." + object.APIVersion
 			if objects[kind] == nil {

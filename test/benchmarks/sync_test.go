@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"druid-hooks.dev/druid-hooks/hooks"
-	"druid-hooks.dev/druid-hooks/hooks/server"
+	"druid-hooks.dev/druid-hooks/internal/server"
 	"druid-hooks.dev/druid-hooks/test/harness"
 	"druid-hooks.dev/druid-hooks/test/tools/process"
 )

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"druid-hooks.dev/druid-hooks/hooks"
-	"druid-hooks.dev/druid-hooks/hooks/manifest"
+	"druid-hooks.dev/druid-hooks/internal/manifest"
 	"druid-hooks.dev/druid-hooks/test/harness"
 	"druid-hooks.dev/druid-hooks/test/tools/process"
 )
@@ -77,7 +77,7 @@ func TestEveryCommandThatNeedsNoClusterRuns(t *testing.T) {
 	require.NoError(t, err)
 	root, err := harness.Root()
 	require.NoError(t, err)
-	for _, inputs := range []string{"examples", "hooks/importer/testdata"} {
+	for _, inputs := range []string{"examples", "internal/importer/testdata"} {
 		require.NoError(t, os.CopyFS(filepath.Join(dir, inputs), os.DirFS(filepath.Join(root, inputs))))
 	}
 	address, err := process.FreeAddress()

@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"druid-hooks.dev/druid-hooks/hooks"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
-	"druid-hooks.dev/druid-hooks/hooks/rehearsal"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
+	"druid-hooks.dev/druid-hooks/internal/rehearsal"
 )
 
 var update = flag.Bool("update", false, "rewrite examples/requests")
@@ -87,7 +87,7 @@ func readable(t *testing.T, request hooks.Request) []byte {
 	unstructured.RemoveNestedField(whole, "parent", "status")
 	for kind, children := range request.Children {
 		for name := range children {
-			unstructured.RemoveNestedField(whole, "children", kind, name, "metadata", "annotations", observed.LastApplied)
+			unstructured.RemoveNestedField(whole, "children", kind, name, "metadata", "annotations", observe.LastApplied)
 		}
 	}
 	return indented(t, whole)

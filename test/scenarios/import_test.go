@@ -55,7 +55,7 @@ spec:
 
 func (s *scenario) leaveOldCluster() {
 	s.check(s.Client.ApplyCRDs(s.ctx, oldKind))
-	s.kubectl("apply", "-f", "hooks/importer/testdata/tiers.yaml")
+	s.kubectl("apply", "-f", "internal/importer/testdata/tiers.yaml")
 	s.kubectl("patch", "druid", "wiki", "--type=merge", "--patch", `{"metadata":{"finalizers":["deletepvc.finalizers.druid.apache.org"]}}`)
 	uid := s.kubectl("get", "druid", "wiki", "--output=jsonpath={.metadata.uid}")
 	s.check(s.Apply(s.ctx, fmt.Sprintf(oldStatefulSet, "hot", 2, "segments", "100Gi", uid)))

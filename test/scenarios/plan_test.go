@@ -12,21 +12,21 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/preview"
+	"druid-hooks.dev/druid-hooks/internal/plan"
 	"druid-hooks.dev/druid-hooks/test/harness"
 )
 
 // plan runs the command on the live objects, as the manual does.
-func (s *scenario) plan(spec string) preview.Plan {
+func (s *scenario) plan(spec string) plan.Plan {
 	edited := filepath.Join(s.t.TempDir(), "new.yaml")
 	s.check(os.WriteFile(edited, []byte(s.manifest(spec)), 0o600))
 	command := exec.CommandContext(s.ctx, s.Binary, "plan", "-o", "json", "--image", harness.Image, "-", edited)
 	command.Stdin = strings.NewReader(s.kubectl("get", "druidcluster,statefulset,configmap,pvc,storageclass,hpa", "-o", "yaml"))
 	command.Stderr = s.t.Output()
 	output, _ := command.Output() // the exit code is checked below
-	var report preview.Report
+	var report plan.Report
 	s.check(json.Unmarshal(output, &report))
-	require.Equal(s.t, map[preview.Outcome]int{preview.Change: 2, preview.Refused: 3}[report.Outcome], command.ProcessState.ExitCode())
+	require.Equal(s.t, map[plan.Outcome]int{plan.Change: 2, plan.Refused: 3}[report.Outcome], command.ProcessState.ExitCode())
 	return report.Clusters[0]
 }
 
@@ -42,13 +42,13 @@ func TestPlanPredictsWhatTheControlPlaneDoes(t *testing.T) {
 
 	for _, step := range []struct {
 		spec    string
-		outcome preview.Outcome
+		outcome plan.Outcome
 		disks   int
 	}{
-		{spec("33.0.0", "replicas: 2", "autoscaled: true"), preview.NoChange, 0},
-		{spec("34.0.0", "replicas: 2, volumes: {data: {size: 74Gi}}", "autoscaled: true"), preview.Change, 2},
-		{spec("33.0.0", "replicas: 1", "replicas: 2"), preview.Change, 0},
-		{spec("33.0.0", "replicas: 1, volumes: {data: {size: 70Gi}}", "replicas: 2, properties: {a: b}"), preview.Refused, 0},
+		{spec("33.0.0", "replicas: 2", "autoscaled: true"), plan.NoChange, 0},
+		{spec("34.0.0", "replicas: 2, volumes: {data: {size: 74Gi}}", "autoscaled: true"), plan.Change, 2},
+		{spec("33.0.0", "replicas: 1", "replicas: 2"), plan.Change, 0},
+		{spec("33.0.0", "replicas: 1, volumes: {data: {size: 70Gi}}", "replicas: 2, properties: {a: b}"), plan.Refused, 0},
 	} {
 		plan := s.plan(step.spec)
 		require.Equal(t, step.outcome, plan.Outcome, step.spec)
@@ -75,7 +75,7 @@ func TestPlanPredictsWhatTheControlPlaneDoes(t *testing.T) {
 		for _, disk := range plan.Disks {
 			s.claimsReach(disk.To, disk.Claim)
 		}
-		if step.outcome == preview.Refused {
+		if step.outcome == plan.Refused {
 			s.condition(api.Stalled, yes, plan.Refusals...)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks"
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 )
 
 const hookFinalizer = "metacontroller.io/compositecontroller-druid-hooks"
@@ -139,8 +139,8 @@ func (s *simulation) ask(parent *object, children []*object) *hooks.Response {
 	return response
 }
 
-func byKind(objects []*object) observed.Objects {
-	keyed := observed.Objects{}
+func byKind(objects []*object) observe.Objects {
+	keyed := observe.Objects{}
 	for _, o := range objects {
 		key := o.Kind + "." + o.APIVersion
 		if keyed[key] == nil {
@@ -218,7 +218,7 @@ func (s *simulation) manage(children, desired []*object) (ok bool) {
 
 func (s *simulation) create(want *object) {
 	child := want.edit()
-	child.applied, child.Annotations = want, with(want.Annotations, observed.LastApplied, string(want.json()))
+	child.applied, child.Annotations = want, with(want.Annotations, observe.LastApplied, string(want.json()))
 	child.ownBy(s.seen)
 	s.logWrite("creates", child)
 	s.put(child)
@@ -258,8 +258,8 @@ func merge(live, want *object) *object {
 	next.applied, next.Spec, next.Data = want, want.Spec, want.Data
 	next.Labels = mergeMap(live.Labels, last.Labels, want.Labels)
 	next.Annotations = mergeMap(live.Annotations, last.Annotations, want.Annotations)
-	if last != want || live.Annotations[observed.LastApplied] == "" {
-		next.Annotations[observed.LastApplied] = string(want.json())
+	if last != want || live.Annotations[observe.LastApplied] == "" {
+		next.Annotations[observe.LastApplied] = string(want.json())
 	}
 	if live.Kind == kindSet {
 		next.set, next.revision = want.set, want.revision
@@ -269,7 +269,7 @@ func merge(live, want *object) *object {
 			next.setSpec(spec)
 		}
 	}
-	if sameContent(live, next) && live.Annotations[observed.LastApplied] == next.Annotations[observed.LastApplied] {
+	if sameContent(live, next) && live.Annotations[observe.LastApplied] == next.Annotations[observe.LastApplied] {
 		return nil
 	}
 	return next
@@ -278,7 +278,7 @@ func merge(live, want *object) *object {
 // sameContent leaves out Metacontroller's own annotation.
 func sameContent(a, b *object) bool {
 	return bytes.Equal(a.Spec, b.Spec) && maps.Equal(a.Data, b.Data) && maps.Equal(a.Labels, b.Labels) &&
-		maps.Equal(with(a.Annotations, observed.LastApplied, ""), with(b.Annotations, observed.LastApplied, ""))
+		maps.Equal(with(a.Annotations, observe.LastApplied, ""), with(b.Annotations, observe.LastApplied, ""))
 }
 
 func mergeMap(live, last, want map[string]string) map[string]string {

@@ -5,7 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 )
 
 // useServerSideApply restarts Metacontroller in that mode, which lasts until the faults stop.
@@ -33,8 +33,8 @@ func (s *simulation) force(want *object) (accepted bool) {
 			next = live.edit()
 		}
 	}
-	next.applied, next.Annotations = want, with(next.Annotations, observed.LastApplied, "")
-	delete(next.Annotations, observed.LastApplied)
+	next.applied, next.Annotations = want, with(next.Annotations, observe.LastApplied, "")
+	delete(next.Annotations, observe.LastApplied)
 	next.ManagedFields = []metav1.ManagedFieldsEntry{{Operation: metav1.ManagedFieldsOperationApply}}
 	next.ownBy(s.seen)
 	if live == nil || !bytes.Equal(live.json(), encode(next)) {

@@ -48,7 +48,7 @@ func TestKeyStoresFromPEM(t *testing.T) {
 			require.NoError(t, os.WriteFile(filepath.Join(dir, file), []byte(text), 0o600))
 		}
 		cmd := exec.Command(java, "-XX:TieredStopAtLevel=1", "-cp", newest.Host["/opt/druid"]+"/lib/*",
-			"org.codehaus.janino.SimpleCompiler", "../../hooks/config/programs/KeyStores.java", "KeyStores", dir, dir)
+			"org.codehaus.janino.SimpleCompiler", "../../hooks/render/config/programs/KeyStores.java", "KeyStores", dir, dir)
 		cmd.Env = []string{"KEY_STORE_PASSWORD=not-a-secret"}
 		output, err := cmd.CombinedOutput()
 		assert.Equal(t, test.fails == "", err == nil, "%s: %s", name, output)

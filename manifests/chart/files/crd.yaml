@@ -1,1 +1,1889 @@
-../../base/crd.yaml
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  name: druidclusters.druid-hooks.dev
+spec:
+  group: druid-hooks.dev
+  names:
+    kind: DruidCluster
+    listKind: DruidClusterList
+    plural: druidclusters
+    shortNames:
+    - druidc
+    singular: druidcluster
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.version
+      name: Version
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.pods
+      name: Pods
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="VolumesReady")].reason
+      name: Volumes
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: DruidCluster is an Apache Druid cluster.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: The cluster that should exist.
+            properties:
+              authentication:
+                description: Refuses callers without credentials. Stop the cluster
+                  to turn it on or off.
+                properties:
+                  basic:
+                    description: Users and passwords that Druid keeps in its metadata
+                      store.
+                    properties:
+                      adminPasswordFrom:
+                        description: The first password of the user admin.
+                        properties:
+                          configMapKeyRef:
+                            description: A key of a ConfigMap.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          secretKeyRef:
+                            description: A key of a Secret.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give either secretKeyRef or configMapKeyRef
+                          rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                      authenticatorName:
+                        description: 'The name under which the metadata store holds
+                          the users. Set it to keep those of an earlier installation.
+                          Default: basic.'
+                        type: string
+                      authorizerName:
+                        description: 'The name under which the metadata store holds
+                          the roles. Default: basic.'
+                        type: string
+                      internalPasswordFrom:
+                        description: The password of the user druid_system, with which
+                          Druid's processes and the drains call Druid.
+                        properties:
+                          configMapKeyRef:
+                            description: A key of a ConfigMap.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          secretKeyRef:
+                            description: A key of a Secret.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give either secretKeyRef or configMapKeyRef
+                          rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                    required:
+                    - adminPasswordFrom
+                    - internalPasswordFrom
+                    type: object
+                required:
+                - basic
+                type: object
+              configFiles:
+                additionalProperties:
+                  type: string
+                description: Files to put on the class path, by name, such as core-site.xml
+                  or your own log4j2.xml.
+                type: object
+              configFilesFrom:
+                description: ConfigMaps and Secrets whose keys go on the class path
+                  as files, in /druid/files.
+                items:
+                  description: FilesFrom names an object whose keys become files.
+                  properties:
+                    configMap:
+                      description: A ConfigMap in the cluster's namespace.
+                      properties:
+                        name:
+                          description: The object's name.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    secret:
+                      description: A Secret in the cluster's namespace.
+                      properties:
+                        name:
+                          description: The object's name.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                  type: object
+                  x-kubernetes-validations:
+                  - message: give either configMap or secret
+                    rule: has(self.configMap) != has(self.secret)
+                type: array
+              deepStorage:
+                description: 'Where Druid keeps segments and task logs. Default: a
+                  volume on one node, which is for trying out.'
+                properties:
+                  azure:
+                    description: Azure Blob Storage.
+                    properties:
+                      account:
+                        description: The storage account's name.
+                        type: string
+                      container:
+                        description: A container that exists already.
+                        type: string
+                      keyFrom:
+                        description: Reads the account key from a Secret. With no
+                          key and no token, the pod's identity is used.
+                        properties:
+                          configMapKeyRef:
+                            description: A key of a ConfigMap.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          secretKeyRef:
+                            description: A key of a Secret.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give either secretKeyRef or configMapKeyRef
+                          rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                      prefix:
+                        description: Segments go under <prefix>/segments and task
+                          logs under <prefix>/task-logs.
+                        type: string
+                      sasTokenFrom:
+                        description: Reads a shared access token from a Secret.
+                        properties:
+                          configMapKeyRef:
+                            description: A key of a ConfigMap.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          secretKeyRef:
+                            description: A key of a Secret.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give either secretKeyRef or configMapKeyRef
+                          rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                    required:
+                    - account
+                    - container
+                    type: object
+                    x-kubernetes-validations:
+                    - message: give only one of keyFrom and sasTokenFrom
+                      rule: '!has(self.keyFrom) || !has(self.sasTokenFrom)'
+                  gcs:
+                    description: Google Cloud Storage.
+                    properties:
+                      bucket:
+                        description: A bucket that exists already.
+                        type: string
+                      credentialsFrom:
+                        description: Reads a service account's JSON key from a Secret.
+                          Unset uses the pod's identity.
+                        properties:
+                          configMapKeyRef:
+                            description: A key of a ConfigMap.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          secretKeyRef:
+                            description: A key of a Secret.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give either secretKeyRef or configMapKeyRef
+                          rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                      prefix:
+                        description: Segments go under <prefix>/segments and task
+                          logs under <prefix>/task-logs.
+                        type: string
+                    required:
+                    - bucket
+                    type: object
+                  hdfs:
+                    description: HDFS. Hadoop's XML files come from configFiles or
+                      configFilesFrom.
+                    properties:
+                      directory:
+                        description: Such as hdfs://namenode:8020/druid. Segments
+                          go under segments and task logs under task-logs.
+                        type: string
+                    required:
+                    - directory
+                    type: object
+                  s3:
+                    description: Amazon S3 or a compatible store.
+                    properties:
+                      accessKeyFrom:
+                        description: Reads the access key from a Secret. Unset uses
+                          the pod's identity.
+                        properties:
+                          configMapKeyRef:
+                            description: A key of a ConfigMap.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          secretKeyRef:
+                            description: A key of a Secret.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give either secretKeyRef or configMapKeyRef
+                          rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                      bucket:
+                        description: A bucket that exists already.
+                        type: string
+                      endpoint:
+                        description: The URL of a store other than Amazon's. It turns
+                          on path-style access.
+                        type: string
+                      prefix:
+                        description: Segments go under <prefix>/segments and task
+                          logs under <prefix>/task-logs.
+                        type: string
+                      region:
+                        description: 'The bucket''s region. Default with an endpoint:
+                          us-east-1. Otherwise the AWS client finds it.'
+                        type: string
+                      secretKeyFrom:
+                        description: Reads the secret key from a Secret.
+                        properties:
+                          configMapKeyRef:
+                            description: A key of a ConfigMap.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          secretKeyRef:
+                            description: A key of a Secret.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give either secretKeyRef or configMapKeyRef
+                          rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                    required:
+                    - bucket
+                    type: object
+                    x-kubernetes-validations:
+                    - message: give both accessKeyFrom and secretKeyFrom, or neither
+                        to use the pod's identity
+                      rule: has(self.accessKeyFrom) == has(self.secretKeyFrom)
+                  volume:
+                    description: One file system that the pods share.
+                    properties:
+                      claimName:
+                        description: Your own claim, which every node can mount (ReadWriteMany).
+                          Unset makes a claim beside the Coordinator, and keeps its
+                          users on one node.
+                        type: string
+                      size:
+                        description: The size of the claim that is made. Raise it
+                          to grow the disk. It begins at 10Gi.
+                        x-kubernetes-int-or-string: true
+                      storageClassName:
+                        description: The StorageClass of the claim that is made.
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: size and storageClassName do not apply to your own
+                        claim; remove them or claimName
+                      rule: '!has(self.claimName) || (!has(self.size) && !has(self.storageClassName))'
+                type: object
+                x-kubernetes-validations:
+                - message: give exactly one of s3, gcs, azure, hdfs and volume
+                  rule: '[has(self.s3), has(self.gcs), has(self.azure), has(self.hdfs),
+                    has(self.volume)].filter(x, x).size() == 1'
+              drainTimeout:
+                description: 'How long a stopping MiddleManager or Indexer waits for
+                  its tasks. Default: 75m.'
+                type: string
+              extensions:
+                description: Druid extensions to load, besides those that the spec
+                  implies.
+                items:
+                  type: string
+                type: array
+              groups:
+                additionalProperties:
+                  description: GroupSpec is a set of identical pods.
+                  properties:
+                    autoscaled:
+                      description: Leaves the replica count to an HPA or KEDA that
+                        targets the group's StatefulSet.
+                      type: boolean
+                    configFiles:
+                      additionalProperties:
+                        type: string
+                      description: Files to put on the class path, by name, such as
+                        core-site.xml or your own log4j2.xml.
+                      type: object
+                    configFilesFrom:
+                      description: ConfigMaps and Secrets whose keys go on the class
+                        path as files, in /druid/files.
+                      items:
+                        description: FilesFrom names an object whose keys become files.
+                        properties:
+                          configMap:
+                            description: A ConfigMap in the cluster's namespace.
+                            properties:
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          secret:
+                            description: A Secret in the cluster's namespace.
+                            properties:
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - name
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give either configMap or secret
+                          rule: has(self.configMap) != has(self.secret)
+                      type: array
+                    directMemory:
+                      description: Pins the JVM's direct memory. The rest is balanced
+                        around it.
+                      x-kubernetes-preserve-unknown-fields: true
+                    drainTimeout:
+                      description: 'How long a stopping MiddleManager or Indexer waits
+                        for its tasks. Default: 75m.'
+                      type: string
+                    extensions:
+                      description: Druid extensions to load, besides those that the
+                        spec implies.
+                      items:
+                        type: string
+                      type: array
+                    heap:
+                      description: Pins the JVM's heap, such as 4Gi. The rest is balanced
+                        around it.
+                      x-kubernetes-preserve-unknown-fields: true
+                    jvmOptions:
+                      description: JVM options, one to an item. They come after the
+                        derived ones, and a group's come last.
+                      items:
+                        type: string
+                      type: array
+                    logging:
+                      description: The format and levels of Druid's logs.
+                      properties:
+                        format:
+                          description: 'One line of text, or one JSON object, for
+                            each event. Default: text.'
+                          enum:
+                          - text
+                          - json
+                          type: string
+                        level:
+                          description: 'The least level that is written: trace, debug,
+                            info, warn, error or none. Default: info.'
+                          enum:
+                          - trace
+                          - debug
+                          - info
+                          - warn
+                          - error
+                          - none
+                          type: string
+                        loggers:
+                          additionalProperties:
+                            type: string
+                          description: 'Levels by Java package or class, such as org.apache.druid.sql:
+                            debug.'
+                          type: object
+                      type: object
+                    podTemplate:
+                      description: A strategic merge patch over the rendered pod template.
+                        The container is named druid.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      additionalProperties:
+                        description: Text is a string that may be written as any JSON
+                          value, so that YAML needs no quotes.
+                        x-kubernetes-preserve-unknown-fields: true
+                      description: Druid runtime properties. Numbers, booleans, lists
+                        and objects are written as JSON.
+                      type: object
+                    propertiesFrom:
+                      additionalProperties:
+                        description: ValueFrom reads one key of an object in the cluster's
+                          namespace, like an environment variable's valueFrom.
+                        properties:
+                          configMapKeyRef:
+                            description: A key of a ConfigMap.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          secretKeyRef:
+                            description: A key of a Secret.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give either secretKeyRef or configMapKeyRef
+                          rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                      description: Runtime properties whose values are read from a
+                        Secret or ConfigMap when a pod starts.
+                      type: object
+                    replicas:
+                      description: 'The number of pods. With autoscaled, only the
+                        number to begin with. Default: 1.'
+                      format: int32
+                      maximum: 1000
+                      minimum: 0
+                      type: integer
+                    resources:
+                      description: Each pod's CPU and memory, in place of the preset's.
+                        The JVM is sized from them.
+                      properties:
+                        limits:
+                          additionalProperties:
+                            description: Quantity is an amount in Kubernetes' notation,
+                              such as 500m or 16Gi.
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: What the pod may use. Where a limit is set,
+                            the JVM is sized from it.
+                          type: object
+                        requests:
+                          additionalProperties:
+                            description: Quantity is an amount in Kubernetes' notation,
+                              such as 500m or 16Gi.
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: What the pod is scheduled with. A memory request
+                            with no limit is also the limit.
+                          type: object
+                      type: object
+                    restartAfterGrowth:
+                      description: Restarts a Historical group once its disks have
+                        grown, so that Druid uses the space at once.
+                      type: boolean
+                    restartedAt:
+                      description: Any new value restarts this group once. Clearing
+                        it restarts nothing.
+                      x-kubernetes-preserve-unknown-fields: true
+                    role:
+                      description: 'The Druid process to run. Default: the group''s
+                        name, if that is a role.'
+                      enum:
+                      - coordinator
+                      - overlord
+                      - broker
+                      - router
+                      - historical
+                      - middlemanager
+                      - indexer
+                      maxLength: 16
+                      type: string
+                    size:
+                      description: Replaces the cluster's size for this group.
+                      enum:
+                      - nano
+                      - micro
+                      - small
+                      - medium
+                      - large
+                      - xlarge
+                      type: string
+                    statefulSetName:
+                      description: Replaces the StatefulSet's name <cluster>-<group>,
+                        so that existing claims are reused. It cannot change later.
+                      maxLength: 52
+                      type: string
+                    taskSlots:
+                      description: Pins the number of tasks that one MiddleManager
+                        or Indexer runs at once.
+                      format: int32
+                      minimum: 1
+                      type: integer
+                    tier:
+                      description: 'The tier of a Historical or Broker, or the category
+                        of a worker. Default: Druid''s own.'
+                      type: string
+                    volumes:
+                      additionalProperties:
+                        description: VolumeSpec is one disk of each pod.
+                        properties:
+                          accessModes:
+                            description: 'The claims'' access modes. They cannot change
+                              while claims exist. Default: ReadWriteOnce.'
+                            items:
+                              enum:
+                              - ReadWriteOnce
+                              - ReadWriteOncePod
+                              - ReadWriteMany
+                              type: string
+                            type: array
+                          ephemeral:
+                            description: Makes the volume an emptyDir of that size,
+                              which is lost with its pod.
+                            type: boolean
+                          mountPath:
+                            description: 'Where the volume is mounted. Default: /druid/<name>.'
+                            type: string
+                          segmentCachePath:
+                            description: A directory on this volume for a Historical's
+                              segment cache. If no volume names one, it is segment-cache
+                              on data.
+                            type: string
+                          size:
+                            description: The disk's size. Raise it to grow the disks
+                              in place. Unset keeps the present size, which begins
+                              at 10Gi.
+                            x-kubernetes-preserve-unknown-fields: true
+                          storageClassName:
+                            description: 'The claims'' StorageClass. It cannot change
+                              while claims exist. Default: the Kubernetes cluster''s.'
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: an ephemeral volume has no storageClassName; remove
+                            one of the two
+                          rule: '!has(self.ephemeral) || !self.ephemeral || !has(self.storageClassName)'
+                      description: Each pod's disks, by name. Historicals, workers
+                        and a Coordinator with Derby always have one named data.
+                      maxProperties: 16
+                      type: object
+                  type: object
+                  x-kubernetes-validations:
+                  - message: a group's role cannot change; add a group with the new
+                      role and remove this one
+                    rule: '!has(self.role) || !has(oldSelf.role) || self.role == oldSelf.role'
+                description: 'The groups of pods, by name; each is one StatefulSet.
+                  Default: one coordinator, broker, router, historical and middlemanager.'
+                maxProperties: 100
+                type: object
+              image:
+                description: Replaces the image apache/druid:<version>. It must have
+                  the official image's layout.
+                type: string
+              imagePullSecrets:
+                description: Secrets that hold registry credentials, for every pod
+                  of the cluster and its Jobs.
+                items:
+                  description: NameRef names an object in the cluster's namespace.
+                  properties:
+                    name:
+                      description: The object's name.
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+              ingress:
+                description: 'An Ingress for the console and the API. Default: none.'
+                properties:
+                  annotations:
+                    additionalProperties:
+                      description: Text is a string that may be written as any JSON
+                        value, so that YAML needs no quotes.
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: Annotations for the ingress controller.
+                    type: object
+                  className:
+                    description: 'The IngressClass. Default: the Kubernetes cluster''s.'
+                    type: string
+                  host:
+                    description: The host name that clients use.
+                    type: string
+                  tlsSecretName:
+                    description: A Secret with the certificate for that host. Unset
+                      serves plain HTTP.
+                    type: string
+                required:
+                - host
+                type: object
+              jars:
+                description: Jars to add to every Druid pod, such as a MySQL driver.
+                items:
+                  description: Jar is a file that is fetched when a pod starts.
+                  properties:
+                    extension:
+                      description: The extension whose directory gets the jar, such
+                        as mysql-metadata-storage. Unset puts it on the class path.
+                      type: string
+                    image:
+                      description: An image to copy the jar from. It needs cp.
+                      type: string
+                    name:
+                      description: The file's name in the pod, ending in .jar.
+                      type: string
+                    path:
+                      description: The jar's path in that image.
+                      type: string
+                    sha256:
+                      description: The SHA-256 that the download must have.
+                      type: string
+                    url:
+                      description: An HTTP or HTTPS address to download the jar from.
+                      type: string
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: give either url and sha256, or image and path
+                    rule: has(self.url) != has(self.image)
+                maxItems: 32
+                type: array
+              jvmOptions:
+                description: JVM options, one to an item. They come after the derived
+                  ones, and a group's come last.
+                items:
+                  type: string
+                type: array
+              logging:
+                description: The format and levels of Druid's logs.
+                properties:
+                  format:
+                    description: 'One line of text, or one JSON object, for each event.
+                      Default: text.'
+                    enum:
+                    - text
+                    - json
+                    type: string
+                  level:
+                    description: 'The least level that is written: trace, debug, info,
+                      warn, error or none. Default: info.'
+                    enum:
+                    - trace
+                    - debug
+                    - info
+                    - warn
+                    - error
+                    - none
+                    type: string
+                  loggers:
+                    additionalProperties:
+                      type: string
+                    description: 'Levels by Java package or class, such as org.apache.druid.sql:
+                      debug.'
+                    type: object
+                type: object
+              metadataStore:
+                description: 'Where Druid keeps segment records, tasks and rules.
+                  Default: Derby, which is for trying out.'
+                properties:
+                  derby:
+                    description: A database inside the only Coordinator, on its data
+                      volume.
+                    type: object
+                  mysql:
+                    description: A MySQL database that exists already, in utf8mb4.
+                      Its driver must come from jars or your own image.
+                    properties:
+                      database:
+                        description: 'The database''s name. Default: druid.'
+                        type: string
+                      host:
+                        description: The server's name or address, without a port.
+                        type: string
+                      parameters:
+                        additionalProperties:
+                          description: Text is a string that may be written as any
+                            JSON value, so that YAML needs no quotes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: JDBC parameters, such as sslmode.
+                        type: object
+                      passwordFrom:
+                        description: Reads the password from a Secret.
+                        properties:
+                          configMapKeyRef:
+                            description: A key of a ConfigMap.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          secretKeyRef:
+                            description: A key of a Secret.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give either secretKeyRef or configMapKeyRef
+                          rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                      port:
+                        description: 'Default: 5432 for PostgreSQL, 3306 for MySQL.'
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                      user:
+                        description: The user's name.
+                        type: string
+                      userFrom:
+                        description: Reads the user's name from a Secret or ConfigMap.
+                        properties:
+                          configMapKeyRef:
+                            description: A key of a ConfigMap.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          secretKeyRef:
+                            description: A key of a Secret.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give either secretKeyRef or configMapKeyRef
+                          rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                    required:
+                    - host
+                    type: object
+                    x-kubernetes-validations:
+                    - message: give either user or userFrom
+                      rule: has(self.user) != has(self.userFrom)
+                  postgresql:
+                    description: A PostgreSQL database that exists already.
+                    properties:
+                      database:
+                        description: 'The database''s name. Default: druid.'
+                        type: string
+                      host:
+                        description: The server's name or address, without a port.
+                        type: string
+                      parameters:
+                        additionalProperties:
+                          description: Text is a string that may be written as any
+                            JSON value, so that YAML needs no quotes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: JDBC parameters, such as sslmode.
+                        type: object
+                      passwordFrom:
+                        description: Reads the password from a Secret.
+                        properties:
+                          configMapKeyRef:
+                            description: A key of a ConfigMap.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          secretKeyRef:
+                            description: A key of a Secret.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give either secretKeyRef or configMapKeyRef
+                          rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                      port:
+                        description: 'Default: 5432 for PostgreSQL, 3306 for MySQL.'
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                      user:
+                        description: The user's name.
+                        type: string
+                      userFrom:
+                        description: Reads the user's name from a Secret or ConfigMap.
+                        properties:
+                          configMapKeyRef:
+                            description: A key of a ConfigMap.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          secretKeyRef:
+                            description: A key of a Secret.
+                            properties:
+                              key:
+                                description: The key.
+                                type: string
+                              name:
+                                description: The object's name.
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give either secretKeyRef or configMapKeyRef
+                          rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                    required:
+                    - host
+                    type: object
+                    x-kubernetes-validations:
+                    - message: give either user or userFrom
+                      rule: has(self.user) != has(self.userFrom)
+                type: object
+                x-kubernetes-validations:
+                - message: give exactly one of postgresql, mysql and derby
+                  rule: '[has(self.postgresql), has(self.mysql), has(self.derby)].filter(x,
+                    x).size() == 1'
+              minReplicas:
+                additionalProperties:
+                  format: int32
+                  type: integer
+                description: A floor on each role's total replicas, across its groups.
+                maxProperties: 7
+                type: object
+              monitoring:
+                description: 'How Druid''s metrics reach Prometheus. Default: through
+                  an exporter.'
+                properties:
+                  disabled:
+                    description: Leaves out the exporter <cluster>-metrics, and Druid's
+                      emitter and monitors.
+                    type: boolean
+                type: object
+              networkPolicy:
+                description: 'NetworkPolicies for the cluster''s pods; {} gives their
+                  defaults. Default: none.'
+                properties:
+                  clients:
+                    description: 'Who may call the Routers, the Brokers and the roles
+                      in spec.services. Default: the pods of the cluster''s namespace.'
+                    items:
+                      description: |-
+                        NetworkPolicyPeer describes a peer to allow traffic to/from. Only certain combinations of
+                        fields are allowed
+                      properties:
+                        ipBlock:
+                          description: |-
+                            ipBlock defines policy on a particular IPBlock. If this field is set then
+                            neither of the other fields can be.
+                          properties:
+                            cidr:
+                              description: |-
+                                cidr is a string representing the IPBlock
+                                Valid examples are "192.168.1.0/24" or "2001:db8::/64"
+                              type: string
+                            except:
+                              description: |-
+                                except is a slice of CIDRs that should not be included within an IPBlock
+                                Valid examples are "192.168.1.0/24" or "2001:db8::/64"
+                                Except values will be rejected if they are outside the cidr range
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - cidr
+                          type: object
+                        namespaceSelector:
+                          description: |-
+                            namespaceSelector selects namespaces using cluster-scoped labels. This field follows
+                            standard label selector semantics; if present but empty, it selects all namespaces.
+
+                            If podSelector is also set, then the NetworkPolicyPeer as a whole selects
+                            the pods matching podSelector in the namespaces selected by namespaceSelector.
+                            Otherwise it selects all pods in the namespaces selected by namespaceSelector.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        podSelector:
+                          description: |-
+                            podSelector is a label selector which selects pods. This field follows standard label
+                            selector semantics; if present but empty, it selects all pods.
+
+                            If namespaceSelector is also set, then the NetworkPolicyPeer as a whole selects
+                            the pods matching podSelector in the Namespaces selected by NamespaceSelector.
+                            Otherwise it selects the pods matching podSelector in the policy's own namespace.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                    type: array
+                  scrapers:
+                    description: 'Who may read the metrics. Default: pods of any namespace
+                      with the label app.kubernetes.io/name=prometheus.'
+                    items:
+                      description: |-
+                        NetworkPolicyPeer describes a peer to allow traffic to/from. Only certain combinations of
+                        fields are allowed
+                      properties:
+                        ipBlock:
+                          description: |-
+                            ipBlock defines policy on a particular IPBlock. If this field is set then
+                            neither of the other fields can be.
+                          properties:
+                            cidr:
+                              description: |-
+                                cidr is a string representing the IPBlock
+                                Valid examples are "192.168.1.0/24" or "2001:db8::/64"
+                              type: string
+                            except:
+                              description: |-
+                                except is a slice of CIDRs that should not be included within an IPBlock
+                                Valid examples are "192.168.1.0/24" or "2001:db8::/64"
+                                Except values will be rejected if they are outside the cidr range
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - cidr
+                          type: object
+                        namespaceSelector:
+                          description: |-
+                            namespaceSelector selects namespaces using cluster-scoped labels. This field follows
+                            standard label selector semantics; if present but empty, it selects all namespaces.
+
+                            If podSelector is also set, then the NetworkPolicyPeer as a whole selects
+                            the pods matching podSelector in the namespaces selected by namespaceSelector.
+                            Otherwise it selects all pods in the namespaces selected by namespaceSelector.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        podSelector:
+                          description: |-
+                            podSelector is a label selector which selects pods. This field follows standard label
+                            selector semantics; if present but empty, it selects all pods.
+
+                            If namespaceSelector is also set, then the NetworkPolicyPeer as a whole selects
+                            the pods matching podSelector in the Namespaces selected by NamespaceSelector.
+                            Otherwise it selects the pods matching podSelector in the policy's own namespace.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                    type: array
+                type: object
+              paused:
+                description: Reports status and changes nothing.
+                type: boolean
+              podTemplate:
+                description: A strategic merge patch over the rendered pod template.
+                  The container is named druid.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              progressDeadline:
+                description: 'How long a step may take before the status calls it
+                  stalled. It only reports. Default: 15m.'
+                type: string
+              properties:
+                additionalProperties:
+                  description: Text is a string that may be written as any JSON value,
+                    so that YAML needs no quotes.
+                  x-kubernetes-preserve-unknown-fields: true
+                description: Druid runtime properties. Numbers, booleans, lists and
+                  objects are written as JSON.
+                type: object
+              propertiesFrom:
+                additionalProperties:
+                  description: ValueFrom reads one key of an object in the cluster's
+                    namespace, like an environment variable's valueFrom.
+                  properties:
+                    configMapKeyRef:
+                      description: A key of a ConfigMap.
+                      properties:
+                        key:
+                          description: The key.
+                          type: string
+                        name:
+                          description: The object's name.
+                          type: string
+                      required:
+                      - key
+                      - name
+                      type: object
+                    secretKeyRef:
+                      description: A key of a Secret.
+                      properties:
+                        key:
+                          description: The key.
+                          type: string
+                        name:
+                          description: The object's name.
+                          type: string
+                      required:
+                      - key
+                      - name
+                      type: object
+                  type: object
+                  x-kubernetes-validations:
+                  - message: give either secretKeyRef or configMapKeyRef
+                    rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                description: Runtime properties whose values are read from a Secret
+                  or ConfigMap when a pod starts.
+                type: object
+              restartedAt:
+                description: Any new value restarts every Druid group once, in order.
+                  Clearing it restarts nothing.
+                x-kubernetes-preserve-unknown-fields: true
+              rules:
+                description: Load rules, sent to the Coordinator whenever they change
+                  here. Unset leaves the rules to you.
+                properties:
+                  datasources:
+                    additionalProperties:
+                      items:
+                        description: Rule is one of Druid's load, drop or broadcast
+                          rules.
+                        properties:
+                          includeFuture:
+                            description: Whether a period also covers the future.
+                              Druid's default is true.
+                            type: boolean
+                          interval:
+                            description: An ISO 8601 interval, such as 2024-01-01/2025-01-01,
+                              for the ByInterval types.
+                            type: string
+                          period:
+                            description: An ISO 8601 period, such as P1M, for the
+                              ByPeriod types.
+                            type: string
+                          tieredReplicants:
+                            additionalProperties:
+                              format: int32
+                              type: integer
+                            description: The number of copies in each tier, for the
+                              load types.
+                            type: object
+                          type:
+                            description: The kind of rule, as Druid names it.
+                            enum:
+                            - loadForever
+                            - loadByPeriod
+                            - loadByInterval
+                            - dropForever
+                            - dropByPeriod
+                            - dropBeforeByPeriod
+                            - dropByInterval
+                            - broadcastForever
+                            - broadcastByPeriod
+                            - broadcastByInterval
+                            type: string
+                          useDefaultTierForNull:
+                            description: Whether a load rule without tieredReplicants
+                              means two copies in the default tier. Druid's default
+                              is true.
+                            type: boolean
+                        required:
+                        - type
+                        type: object
+                      type: array
+                    description: Chains by datasource. One that is removed from here
+                      is emptied in Druid.
+                    type: object
+                  default:
+                    description: The chain for every datasource, tried after the datasource's
+                      own. Unset leaves it as it is.
+                    items:
+                      description: Rule is one of Druid's load, drop or broadcast
+                        rules.
+                      properties:
+                        includeFuture:
+                          description: Whether a period also covers the future. Druid's
+                            default is true.
+                          type: boolean
+                        interval:
+                          description: An ISO 8601 interval, such as 2024-01-01/2025-01-01,
+                            for the ByInterval types.
+                          type: string
+                        period:
+                          description: An ISO 8601 period, such as P1M, for the ByPeriod
+                            types.
+                          type: string
+                        tieredReplicants:
+                          additionalProperties:
+                            format: int32
+                            type: integer
+                          description: The number of copies in each tier, for the
+                            load types.
+                          type: object
+                        type:
+                          description: The kind of rule, as Druid names it.
+                          enum:
+                          - loadForever
+                          - loadByPeriod
+                          - loadByInterval
+                          - dropForever
+                          - dropByPeriod
+                          - dropBeforeByPeriod
+                          - dropByInterval
+                          - broadcastForever
+                          - broadcastByPeriod
+                          - broadcastByInterval
+                          type: string
+                        useDefaultTierForNull:
+                          description: Whether a load rule without tieredReplicants
+                            means two copies in the default tier. Druid's default
+                            is true.
+                          type: boolean
+                      required:
+                      - type
+                      type: object
+                    type: array
+                type: object
+              serviceAccount:
+                description: Additions to the pods' ServiceAccount.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      description: Text is a string that may be written as any JSON
+                        value, so that YAML needs no quotes.
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: Annotations, such as those that give pods a cloud
+                      identity. A pod takes up a new identity when it next starts.
+                    type: object
+                type: object
+              services:
+                additionalProperties:
+                  description: ServiceSpec changes a role's client Service.
+                  properties:
+                    annotations:
+                      additionalProperties:
+                        description: Text is a string that may be written as any JSON
+                          value, so that YAML needs no quotes.
+                        x-kubernetes-preserve-unknown-fields: true
+                      description: Annotations, which the Service has from its creation.
+                      type: object
+                    loadBalancerSourceRanges:
+                      description: 'The address ranges that a load balancer admits,
+                        such as 10.0.0.0/8. Default: all.'
+                      items:
+                        type: string
+                      type: array
+                    type:
+                      description: 'The Service''s type. Default: ClusterIP.'
+                      enum:
+                      - ClusterIP
+                      - NodePort
+                      - LoadBalancer
+                      type: string
+                  type: object
+                description: The type and annotations of each role's Service, by role.
+                maxProperties: 7
+                type: object
+              size:
+                description: 'The CPU and memory of each pod, as a preset. Default:
+                  micro.'
+                enum:
+                - nano
+                - micro
+                - small
+                - medium
+                - large
+                - xlarge
+                type: string
+              skipDecommission:
+                description: Removes Historicals without first moving their segments.
+                  Queries miss those segments until they load elsewhere.
+                type: boolean
+              stopped:
+                description: Takes every pod down, in order. Disks, Services and config
+                  stay.
+                type: boolean
+              tls:
+                description: Serves Druid over HTTPS only. Stop the cluster to turn
+                  it on or off.
+                properties:
+                  secretName:
+                    description: A Secret with tls.crt, tls.key and ca.crt, as cert-manager
+                      writes it. The certificate must name *.<cluster>-headless.<namespace>.svc
+                      and the cluster's Services.
+                    type: string
+                required:
+                - secretName
+                type: object
+              version:
+                description: Druid's release, such as 37.0.0. It picks the image and
+                  the settings that depend on the release.
+                maxLength: 63
+                type: string
+              volumeRetention:
+                description: 'What deleting the cluster does to its disks. Default:
+                  Retain.'
+                enum:
+                - Retain
+                - Delete
+                type: string
+              zookeeper:
+                description: 'The ZooKeeper to use. Default: one managed member.'
+                properties:
+                  connect:
+                    description: The connect string of your own ensemble, such as
+                      zk:2181/druid. The path need not exist.
+                    type: string
+                  connectFrom:
+                    description: Reads the connect string from a discovery ConfigMap
+                      or a Secret when a pod starts.
+                    properties:
+                      configMapKeyRef:
+                        description: A key of a ConfigMap.
+                        properties:
+                          key:
+                            description: The key.
+                            type: string
+                          name:
+                            description: The object's name.
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                      secretKeyRef:
+                        description: A key of a Secret.
+                        properties:
+                          key:
+                            description: The key.
+                            type: string
+                          name:
+                            description: The object's name.
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: give either secretKeyRef or configMapKeyRef
+                      rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                  image:
+                    description: Replaces the managed members' image. It must have
+                      the official image's layout.
+                    type: string
+                  podTemplate:
+                    description: A strategic merge patch over the managed members'
+                      pod template. The container is named zookeeper.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  replicas:
+                    description: 'The number of managed members. Default: 1.'
+                    enum:
+                    - 1
+                    - 3
+                    - 5
+                    format: int32
+                    type: integer
+                  resources:
+                    description: 'Each managed member''s CPU and memory. Default:
+                      100m and 384Mi.'
+                    properties:
+                      limits:
+                        additionalProperties:
+                          description: Quantity is an amount in Kubernetes' notation,
+                            such as 500m or 16Gi.
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: What the pod may use. Where a limit is set, the
+                          JVM is sized from it.
+                        type: object
+                      requests:
+                        additionalProperties:
+                          description: Quantity is an amount in Kubernetes' notation,
+                            such as 500m or 16Gi.
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: What the pod is scheduled with. A memory request
+                          with no limit is also the limit.
+                        type: object
+                    type: object
+                  restartedAt:
+                    description: Any new value restarts the managed members once,
+                      one at a time.
+                    x-kubernetes-preserve-unknown-fields: true
+                  volumes:
+                    additionalProperties:
+                      description: VolumeSpec is one disk of each pod.
+                      properties:
+                        accessModes:
+                          description: 'The claims'' access modes. They cannot change
+                            while claims exist. Default: ReadWriteOnce.'
+                          items:
+                            enum:
+                            - ReadWriteOnce
+                            - ReadWriteOncePod
+                            - ReadWriteMany
+                            type: string
+                          type: array
+                        ephemeral:
+                          description: Makes the volume an emptyDir of that size,
+                            which is lost with its pod.
+                          type: boolean
+                        mountPath:
+                          description: 'Where the volume is mounted. Default: /druid/<name>.'
+                          type: string
+                        segmentCachePath:
+                          description: A directory on this volume for a Historical's
+                            segment cache. If no volume names one, it is segment-cache
+                            on data.
+                          type: string
+                        size:
+                          description: The disk's size. Raise it to grow the disks
+                            in place. Unset keeps the present size, which begins at
+                            10Gi.
+                          x-kubernetes-preserve-unknown-fields: true
+                        storageClassName:
+                          description: 'The claims'' StorageClass. It cannot change
+                            while claims exist. Default: the Kubernetes cluster''s.'
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: an ephemeral volume has no storageClassName; remove
+                          one of the two
+                        rule: '!has(self.ephemeral) || !self.ephemeral || !has(self.storageClassName)'
+                    description: The managed members' one disk, named data. It begins
+                      at 2Gi.
+                    maxProperties: 1
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: give only one of connect, connectFrom and replicas
+                  rule: '[has(self.connect), has(self.connectFrom), has(self.replicas)].filter(x,
+                    x).size() <= 1'
+            required:
+            - version
+            type: object
+          status:
+            description: The cluster as last observed.
+            properties:
+              conditions:
+                description: Ready, Reconciling, Stalled, SpecValid, VolumesReady,
+                  FloorHeld, QuorumHealthy and RestartPending.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              groups:
+                description: Each group, and the managed ZooKeeper, by name.
+                items:
+                  description: GroupStatus is the state of one StatefulSet.
+                  properties:
+                    growingSince:
+                      description: When the group began to wait for its disks to bind
+                        or grow.
+                      format: date-time
+                      type: string
+                    name:
+                      description: The group's name.
+                      type: string
+                    readyReplicas:
+                      description: The pods that are ready.
+                      format: int32
+                      type: integer
+                    replicas:
+                      description: The pods that should exist now.
+                      format: int32
+                      type: integer
+                    role:
+                      description: The group's role.
+                      type: string
+                    since:
+                      description: When that step began.
+                      format: date-time
+                      type: string
+                    step:
+                      description: What the group is doing or waiting for. Unset at
+                        rest.
+                      type: string
+                    updatedReplicas:
+                      description: The pods that have the StatefulSet's present template.
+                      format: int32
+                      type: integer
+                    version:
+                      description: The release in the StatefulSet's present template.
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: The generation of the spec that this status describes.
+                format: int64
+                type: integer
+              pods:
+                description: Ready pods and wanted pods, such as 5/6.
+                type: string
+              unusedClaims:
+                description: Claims that no pod uses, left by a scale-in or a removed
+                  group. They are kept.
+                items:
+                  type: string
+                type: array
+              volumePatches:
+                description: The claims whose request is still to be changed.
+                items:
+                  description: VolumePatch is a change to one claim's storage request.
+                  properties:
+                    claim:
+                      description: The claim's name.
+                      type: string
+                    from:
+                      description: Its present request.
+                      type: string
+                    to:
+                      description: The request that it will get.
+                      type: string
+                  type: object
+                type: array
+              warnings:
+                description: Things that work but are probably not what you want.
+                items:
+                  type: string
+                type: array
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name must start with a letter and hold only lower-case
+            letters, digits and '-', because Services are named after it
+          rule: self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
+    served: true
+    storage: true
+    subresources:
+      status: {}

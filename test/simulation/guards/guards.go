@@ -17,7 +17,7 @@ var guards = []guard{
 	{"claim-names", "hooks/volumes/retention.go", `mark != api.Checksum(stem)`, false, "create:529 settle:278 neighbour:263 delete:993"},
 	{"invalid-spec", "hooks/sync.go", `len(d.Faults) > 0`, false, "14"},
 	{"dropped-store", "hooks/guard/guard.go", `usesDerby && metadata != ""`, false, "create:953 settle:369 invalid:106"},
-	{"copies", "hooks/observed/object.go", `m.Annotations[api.NameMark] == api.Checksum(m.Name)`, true, "5"},
+	{"copies", "hooks/observe/object.go", `m.Annotations[api.NameMark] == api.Checksum(m.Name)`, true, "5"},
 	{"successor", "hooks/volumes/succession.go", `set == nil && d.World.StatefulSets[name] == nil`, false, "46"},
 	{"growth-record", "hooks/volumes/succession.go", `mayHaveDeleted(d, record, set)`, false, "46"},
 	{"growth-generation", "hooks/tasks/claims.go", `set.Generation != replace.Generation`, false, "create:90 on-historical:311 settle:12 grow:700 round:359 round:860 kubectl-restart:714"},

@@ -1,4 +1,4 @@
-package observed
+package observe
 
 import (
 	"encoding/json"

@@ -1,5 +1,5 @@
-// Package preview says what an edit of a DruidCluster will do, by rehearsing it with the real hooks.
-package preview
+// Package plan says what an edit of a DruidCluster will do, by rehearsing it with the real hooks.
+package plan
 
 import (
 	"encoding/json"
@@ -15,9 +15,9 @@ import (
 	"druid-hooks.dev/druid-hooks/hooks"
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/jobs"
-	"druid-hooks.dev/druid-hooks/hooks/manifest"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
-	"druid-hooks.dev/druid-hooks/hooks/rehearsal"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
+	"druid-hooks.dev/druid-hooks/internal/manifest"
+	"druid-hooks.dev/druid-hooks/internal/rehearsal"
 )
 
 // Outcome sums up a plan.
@@ -126,7 +126,7 @@ func setStage(stage *rehearsal.Stage, before []manifest.Document, next *api.Drui
 		namespace = api.IdentityOf(old).Namespace
 	}
 	for _, document := range before {
-		var object observed.Object
+		var object observe.Object
 		if err := json.Unmarshal(document.JSON, &object); err != nil {
 			return nil, fmt.Errorf("a %s: %w", api.Quote(document.Kind), err)
 		}
@@ -243,14 +243,14 @@ func snapshot(stage *rehearsal.Stage) map[string]string {
 	for _, objects := range stage.Request.Children {
 		for _, data := range objects {
 			var child struct {
-				observed.Object
+				observe.Object
 				Spec struct{ Template, VolumeClaimTemplates json.RawMessage }
 			}
 			// Content-addressed ConfigMaps come and go with the restarts that the plan explains.
 			if json.Unmarshal(data, &child) != nil || child.Role() == jobs.Component || (child.Kind == "ConfigMap" && child.Group() != "") {
 				continue
 			}
-			state := child.Annotations[observed.LastApplied]
+			state := child.Annotations[observe.LastApplied]
 			if child.Kind == "StatefulSet" {
 				state = fmt.Sprint(flatten(child.Spec.Template), flatten(child.Spec.VolumeClaimTemplates))
 			}

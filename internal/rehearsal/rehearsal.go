@@ -18,7 +18,7 @@ import (
 	"druid-hooks.dev/druid-hooks/hooks"
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/jobs"
-	"druid-hooks.dev/druid-hooks/hooks/observed"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 )
 
 // The keys of a request's objects.
@@ -55,7 +55,7 @@ type Scale struct{ From, To int32 }
 
 // New makes an empty stage.
 func New(h hooks.Hooks, now time.Time) *Stage {
-	return &Stage{Hooks: h, Now: now, Request: hooks.Request{Children: observed.Objects{}, Related: observed.Objects{}}, pods: map[string][]string{}}
+	return &Stage{Hooks: h, Now: now, Request: hooks.Request{Children: observe.Objects{}, Related: observe.Objects{}}, pods: map[string][]string{}}
 }
 
 // Clone gives a stage in the same state, with no events, that goes its own way from here.
@@ -74,7 +74,7 @@ func (s *Stage) Clone() *Stage {
 	return clone
 }
 
-func put(objects observed.Objects, kind, name string, value any) error {
+func put(objects observe.Objects, kind, name string, value any) error {
 	data, err := json.Marshal(value)
 	if objects[kind] == nil {
 		objects[kind] = map[string]json.RawMessage{}
@@ -83,11 +83,11 @@ func put(objects observed.Objects, kind, name string, value any) error {
 	return err
 }
 
-func kindKey(object *observed.Object) string { return object.Kind + "." + object.APIVersion }
+func kindKey(object *observe.Object) string { return object.Kind + "." + object.APIVersion }
 
 // Add puts an existing object on the stage: as a child if a DruidCluster of that name controls it.
 func (s *Stage) Add(cluster string, data json.RawMessage) error {
-	var object observed.Object
+	var object observe.Object
 	if err := json.Unmarshal(data, &object); err != nil {
 		return err
 	}
@@ -158,7 +158,7 @@ func (s *Stage) Settle() (*hooks.Response, error) {
 func (s *Stage) Apply(response *hooks.Response) (written bool, err error) {
 	wanted := map[[2]string]bool{}
 	for _, data := range response.Children {
-		var child observed.Object
+		var child observe.Object
 		if err := json.Unmarshal(data, &child); err != nil {
 			return false, err
 		}
@@ -183,7 +183,7 @@ func (s *Stage) Apply(response *hooks.Response) (written bool, err error) {
 	return written, s.editParent(func(parent *unstructured.Unstructured) { parent.Object["status"] = response.Status })
 }
 
-func (s *Stage) write(child *observed.Object, data json.RawMessage) (bool, error) {
+func (s *Stage) write(child *observe.Object, data json.RawMessage) (bool, error) {
 	// Children are of any kind, and only their metadata is touched.
 	next, live := &unstructured.Unstructured{}, &unstructured.Unstructured{}
 	if err := next.UnmarshalJSON(data); err != nil {
@@ -199,7 +199,7 @@ func (s *Stage) write(child *observed.Object, data json.RawMessage) (bool, error
 		live.SetCreationTimestamp(metav1.NewTime(s.Now))
 	} else if err := live.UnmarshalJSON(old); err != nil {
 		return false, err
-	} else if live.GetAnnotations()[observed.LastApplied] == string(applied) {
+	} else if live.GetAnnotations()[observe.LastApplied] == string(applied) {
 		return false, nil
 	}
 	next.SetUID(live.GetUID())
@@ -211,7 +211,7 @@ func (s *Stage) write(child *observed.Object, data json.RawMessage) (bool, error
 	if status, ok := live.Object["status"]; ok {
 		next.Object["status"] = status
 	}
-	annotations := map[string]string{observed.LastApplied: string(applied)}
+	annotations := map[string]string{observe.LastApplied: string(applied)}
 	maps.Copy(annotations, next.GetAnnotations())
 	next.SetAnnotations(annotations)
 	return true, put(s.Request.Children, kindKey(child), child.Name, next.Object)

@@ -1,5 +1,5 @@
-// Package observed is a typed view of the children and related objects in a hook request.
-package observed
+// Package observe is a typed view of the children and related objects in a hook request.
+package observe
 
 import (
 	"bytes"

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"druid-hooks.dev/druid-hooks/hooks/config"
+	"druid-hooks.dev/druid-hooks/hooks/render/config"
 )
 
 // awkwardTexts are seeded mixtures of everything that either file format gives a meaning to.

@@ -16,8 +16,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/manifest"
 	"druid-hooks.dev/druid-hooks/hooks/render"
+	"druid-hooks.dev/druid-hooks/internal/manifest"
 )
 
 // The resource that can be imported.

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/manifest"
 	"druid-hooks.dev/druid-hooks/hooks/render"
+	"druid-hooks.dev/druid-hooks/internal/manifest"
 )
 
 func sample(t testing.TB) string {

@@ -1,4 +1,4 @@
-package preview_test
+package plan_test
 
 import (
 	"encoding/json"
@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"druid-hooks.dev/druid-hooks/hooks"
-	"druid-hooks.dev/druid-hooks/hooks/manifest"
-	"druid-hooks.dev/druid-hooks/hooks/preview"
+	"druid-hooks.dev/druid-hooks/internal/manifest"
+	"druid-hooks.dev/druid-hooks/internal/plan"
 )
 
 func cluster(spec, historical string) string {
@@ -19,12 +19,12 @@ func cluster(spec, historical string) string {
 		historical + "}}, " + spec + "}}\n"
 }
 
-func makeReport(t *testing.T, old, edited string) (*preview.Report, error) {
+func makeReport(t *testing.T, old, edited string) (*plan.Report, error) {
 	before, err := manifest.Read(strings.NewReader(old))
 	require.NoError(t, err)
 	after, err := manifest.Read(strings.NewReader(edited))
 	require.NoError(t, err)
-	return preview.Make(hooks.Hooks{Image: "druid-hooks:test"}, before, after, time.Now())
+	return plan.Make(hooks.Hooks{Image: "druid-hooks:test"}, before, after, time.Now())
 }
 
 func TestWhatAnEditWillDo(t *testing.T) {
@@ -32,27 +32,27 @@ func TestWhatAnEditWillDo(t *testing.T) {
 	fixedClass := "---\n{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fixed}}"
 	for name, test := range map[string]struct {
 		old, edited string
-		outcome     preview.Outcome
+		outcome     plan.Outcome
 		says        []string
 	}{
-		"nothing":             {plain, plain, preview.NoChange, []string{"default/wiki: no change\n"}},
-		"a default spelt out": {plain, cluster("size: micro", "replicas: 2, volumes: {data: {size: 10240Mi}}"), preview.NoChange, nil},
-		"a property": {plain, cluster("", "replicas: 2, properties: {druid.a: 1}"), preview.Change,
+		"nothing":             {plain, plain, plan.NoChange, []string{"default/wiki: no change\n"}},
+		"a default spelt out": {plain, cluster("size: micro", "replicas: 2, volumes: {data: {size: 10240Mi}}"), plan.NoChange, nil},
+		"a property": {plain, cluster("", "replicas: 2, properties: {druid.a: 1}"), plan.Change,
 			[]string{"1. historical: wiki-historical-1, wiki-historical-0, because of\n       druid.a: (unset) -> 1\n"}},
-		"an image": {plain, cluster("image: mine", "replicas: 2"), preview.Change,
+		"an image": {plain, cluster("image: mine", "replicas: 2"), plan.Change,
 			[]string{"2. broker", "3. coordinator", "pod.spec.containers[druid].image: apache/druid:33.0.0 -> mine"}},
-		"a larger disk": {plain, cluster("", "replicas: 2, volumes: {data: {size: 11Gi}}"), preview.Change,
+		"a larger disk": {plain, cluster("", "replicas: 2, volumes: {data: {size: 11Gi}}"), plan.Change,
 			[]string{"No pod restarts", "data-wiki-historical-1: 10Gi -> 11Gi"}},
-		"a restart for the cache": {plain, cluster("", "replicas: 2, restartAfterGrowth: true, volumes: {data: {size: 11Gi}}"), preview.Change,
+		"a restart for the cache": {plain, cluster("", "replicas: 2, restartAfterGrowth: true, volumes: {data: {size: 11Gi}}"), plan.Change,
 			[]string{"because of\n       restartAfterGrowth"}},
-		"fewer replicas": {plain, cluster("", ""), preview.Change, []string{"historical: 2 -> 1", "decommission wiki-historical-1"}},
-		"a new cluster":  {"", plain, preview.Change, []string{"create the StatefulSet wiki-broker", "this one is new"}},
-		"a pause":        {plain, cluster("paused: true, image: mine", "replicas: 2"), preview.NoChange, []string{"spec.paused"}},
-		"a bad spec":     {plain, cluster("size: huge", ""), preview.Refused, []string{"spec.size"}},
-		"a shrink beside a change": {plain, cluster("image: mine", "replicas: 2, volumes: {data: {size: 9Gi}}"), preview.Refused,
+		"fewer replicas": {plain, cluster("", ""), plan.Change, []string{"historical: 2 -> 1", "decommission wiki-historical-1"}},
+		"a new cluster":  {"", plain, plan.Change, []string{"create the StatefulSet wiki-broker", "this one is new"}},
+		"a pause":        {plain, cluster("paused: true, image: mine", "replicas: 2"), plan.NoChange, []string{"spec.paused"}},
+		"a bad spec":     {plain, cluster("size: huge", ""), plan.Refused, []string{"spec.size"}},
+		"a shrink beside a change": {plain, cluster("image: mine", "replicas: 2, volumes: {data: {size: 9Gi}}"), plan.Refused,
 			[]string{"from 10Gi to 9Gi", "1. historical"}},
 		"a class that is known not to grow": {cluster("", "volumes: {data: {storageClassName: fixed}}") + fixedClass,
-			cluster("", "volumes: {data: {size: 11Gi}}"), preview.Refused, []string{"allowVolumeExpansion"}},
+			cluster("", "volumes: {data: {size: 11Gi}}"), plan.Refused, []string{"allowVolumeExpansion"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			report, err := makeReport(t, test.old, test.edited)

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/config"
+	"druid-hooks.dev/druid-hooks/hooks/render/config"
 )
 
 func configOf(t *testing.T, role api.Role, spec string) *config.Config {

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/util/cert"
 
-	"druid-hooks.dev/druid-hooks/hooks/server"
+	"druid-hooks.dev/druid-hooks/internal/server"
 )
 
 func TestARenewedCertificateIsServedOnceItsKeyIsThere(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/config"
+	"druid-hooks.dev/druid-hooks/hooks/render/config"
 	"druid-hooks.dev/druid-hooks/sizing"
 )
 

@@ -1,4 +1,4 @@
-package preview
+package plan
 
 import (
 	"encoding/json"
@@ -12,8 +12,8 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks"
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/config"
 	"druid-hooks.dev/druid-hooks/hooks/render"
+	"druid-hooks.dev/druid-hooks/hooks/render/config"
 )
 
 // Cause is one setting that differs. From is nil for a new one, and To for one that goes.

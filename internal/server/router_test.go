@@ -20,7 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"druid-hooks.dev/druid-hooks/hooks"
-	"druid-hooks.dev/druid-hooks/hooks/server"
+	"druid-hooks.dev/druid-hooks/internal/server"
 )
 
 func request(version, status string) string {

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
-	"druid-hooks.dev/druid-hooks/hooks/manifest"
+	"druid-hooks.dev/druid-hooks/internal/manifest"
 )
 
 const (
