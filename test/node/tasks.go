@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -57,6 +58,7 @@ type Interceptor func(task Task, n int, write *http.Request) (kill bool)
 type Tasks struct {
 	client       *controlplane.Client
 	binary, dir  string
+	binaries     table[string, string]
 	remotes      table[string, Remote]
 	interceptors table[string, Interceptor]
 }
@@ -65,6 +67,9 @@ type Tasks struct {
 func NewTasks(client *controlplane.Client, binary, dir string) *Tasks {
 	return &Tasks{client: client, binary: binary, dir: dir}
 }
+
+// SetBinary runs another binary for the pods that have this image.
+func (t *Tasks) SetBinary(image, binary string) { t.binaries.set(image, binary) }
 
 // SetRemote handles a namespace's remote tasks. Without it they succeed at once.
 func (t *Tasks) SetRemote(namespace string, remote Remote) { t.remotes.set(namespace, remote) }
@@ -136,7 +141,8 @@ func (t *Tasks) execute(ctx context.Context, task Task) error {
 	if err := controlplane.WriteKubeconfig(kubeconfig, config); err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, t.binary, pod.Spec.Containers[0].Args...)
+	binary, _ := t.binaries.get(pod.Spec.Containers[0].Image)
+	cmd := exec.CommandContext(ctx, cmp.Or(binary, t.binary), pod.Spec.Containers[0].Args...)
 	cmd.Env = []string{"KUBECONFIG=" + kubeconfig}
 	running, err := process.Start(cmd, t.LogPath(pod.Namespace))
 	if err != nil {
