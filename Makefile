@@ -12,10 +12,11 @@ GOLANGCI_LINT ?= golangci-lint
 CONTROLLER_GEN = go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.21.0
 GO_BUILD = CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags '-s -w -X main.version=$(VERSION)'
 
-.PHONY: help build run demo test test-druid test-druid-memory test-kills soak test-guards bench lint generate check-generated image image-oci deploy dist clean
+.PHONY: help build run demo test test-druid test-druid-memory test-kills test-kills-quick soak test-guards bench
+.PHONY: lint generate check-generated image image-oci deploy dist clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build bin/druid-hooks
 	$(GO_BUILD) -o bin/druid-hooks ./cmd/druid-hooks
@@ -27,16 +28,19 @@ demo: ## Grow a disk on a local control plane with simulated pods
 	go run ./test/demo
 
 test: ## Run the unit, protocol and control-plane tests
-	go test -timeout 20m ./...
+	go test -timeout 40m ./...
 
-test-druid: ## Run real Druid, ZooKeeper, PostgreSQL and S3 as local pods (Linux, root)
-	go test -tags druid -count=1 -timeout 40m -v ./test/kubelet ./test/workload
+test-druid: ## Run real Druid, ZooKeeper, PostgreSQL, S3 and Kafka as local pods (Linux, root)
+	go test -tags druid -count=1 -timeout 60m -v ./test/kubelet ./test/workload
 
 test-druid-memory: ## Measure each role's peak memory on real Druid
 	go test -tags druid,memory -count=1 -timeout 90m -v -run TestMemory ./test/workload
 
 test-kills: ## Kill the hook, Metacontroller and the API server at each step
-	go test -tags kills -count=1 -timeout 30m -v -run TestKills ./test/scenarios
+	go test -tags kills -count=1 -timeout 60m -v -run TestKills ./test/scenarios
+
+test-kills-quick: ## The same without the API server, which is slow to start
+	go test -tags kills -count=1 -timeout 40m -v -run TestKills -skip TestKillsAtEachStep/API_server ./test/scenarios
 
 soak: ## Run HISTORIES simulated histories
 	SIMULATION_HISTORIES=$(HISTORIES) go test -count=1 -timeout 0 -v -run TestHistories ./test/simulation
