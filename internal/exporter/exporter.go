@@ -43,8 +43,9 @@ func New(cluster string, now func() time.Time) *Exporter {
 	counter := func(name, help string) prometheus.Counter {
 		return promauto.With(registry).NewCounter(prometheus.CounterOpts{Name: name, Help: help, ConstLabels: labels})
 	}
+	dropped := counter("druid_exporter_dropped_samples_total", "Samples left out because the limit on series was reached.")
 	x := &Exporter{
-		store:      newStore(labels, now, counter("druid_exporter_dropped_samples_total", "Samples left out because the limit on series was reached.")),
+		store:      newStore(labels, now, dropped),
 		registry:   registry,
 		events:     counter("druid_exporter_events_total", "Events that Druid sent."),
 		unreadable: counter("druid_exporter_unreadable_batches_total", "Requests that were not a JSON list of events."),
@@ -62,15 +63,16 @@ func (x *Exporter) EventsHandler() http.Handler {
 		defer func() { <-x.turns }()
 		if err := x.read(http.MaxBytesReader(w, r.Body, mostBatchBytes)); err != nil {
 			x.unreadable.Inc()
-			http.Error(w, fmt.Sprintf("send an uncompressed JSON list of events, of at most %d MiB: %v", mostBatchBytes>>20, err), http.StatusBadRequest)
+			message := fmt.Sprintf("send an uncompressed JSON list of events, of at most %d MiB: %v", mostBatchBytes>>20, err)
+			http.Error(w, message, http.StatusBadRequest)
 		}
 	})
 	return mux
 }
 
-// read holds one event of a batch at a time.
-func (x *Exporter) read(batch io.Reader) error {
-	decoder := json.NewDecoder(batch)
+// read counts a batch whole or not at all. It holds one event at a time.
+func (x *Exporter) read(body io.Reader) error {
+	decoder, batch := json.NewDecoder(body), x.store.newBatch()
 	if token, err := decoder.Token(); err != nil || token != json.Delim('[') {
 		return errors.New("the body is not a list")
 	}
@@ -79,14 +81,18 @@ func (x *Exporter) read(batch io.Reader) error {
 		var mismatch *json.UnmarshalTypeError
 		// An event of another shape, such as one whose value is "NaN", must not cost the rest of its batch.
 		if err := decoder.Decode(&e); err == nil {
-			x.store.record(&e)
+			batch.record(&e)
 		} else if !errors.As(err, &mismatch) {
 			return err
 		}
-		x.events.Inc()
+		batch.events++
 	}
-	_, err := decoder.Token()
-	return err
+	if _, err := decoder.Token(); err != nil {
+		return err
+	}
+	x.store.commit(batch)
+	x.events.Add(float64(batch.events))
+	return nil
 }
 
 // MetricsHandler is what Prometheus and the kubelet call.

@@ -129,3 +129,60 @@ func BenchmarkBatchOf1000QueryEvents(b *testing.B) {
 		require.Equal(b, http.StatusOK, r.post(batch).Code)
 	}
 }
+
+func TestABatchThatIsRefusedHalfwayCountsForNothing(t *testing.T) {
+	const event = `{"metric":"query/bytes","value":10,"service":"druid/broker","host":"b-0:8082"}`
+	for name, broken := range map[string]string{
+		"cut short":      "[" + event + `,{"metric":`,
+		"not closed":     "[" + event,
+		"past the limit": "[" + event + "," + strings.Repeat(" ", mostBatchBytes) + event + "]",
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			require.Equal(t, http.StatusBadRequest, r.post(broken).Code)
+			require.Equal(t, http.StatusOK, r.post("["+event+","+event+"]").Code)
+			r.scrape()
+			page := r.scrape()
+			assert.Regexp(t, `\ndruid_query_response_bytes_total{.*} 20\n`, page)
+			assert.Contains(t, page, "\ndruid_exporter_events_total 2\n")
+		})
+	}
+}
+
+func TestAGaugeShowsItsLatestEvent(t *testing.T) {
+	const earlier, later, future = "2025-12-31T23:59:00Z", "2025-12-31T23:59:30Z", "2036-01-01T00:00:00Z"
+	for name, test := range map[string]struct {
+		timestamps []string
+		want       int
+	}{
+		"a batch that is sent again is passed over": {[]string{later, earlier}, 0},
+		"an event dated in the future blocks none":  {[]string{earlier, future, later}, 2},
+		"a clock that is ahead still counts":        {[]string{later, future, future}, 2},
+		"an event with no date counts":              {[]string{later, ""}, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			apart, together := newRig(t), newRig(t)
+			var events []string
+			for i, timestamp := range test.timestamps {
+				events = append(events, fmt.Sprintf(`"metric":"segment/max","value":%d,"timestamp":%q`, i, timestamp))
+				apart.send(events[i])
+			}
+			together.send(events...)
+			want := fmt.Sprintf(`\ndruid_segment_cache_limit_bytes{.*} %d\n`, test.want)
+			assert.Regexp(t, want, apart.scrape())
+			assert.Regexp(t, want, together.scrape())
+		})
+	}
+}
+
+func TestBatchesAddUp(t *testing.T) {
+	r := newRig(t)
+	for range 2 {
+		r.send(`"metric":"query/time","value":50,"type":"scan"`, `"metric":"query/time","value":450,"type":"scan"`)
+	}
+	r.scrape()
+	page := r.scrape()
+	assert.Regexp(t, `\ndruid_queries_total{.*} 4\n`, page)
+	assert.Regexp(t, `\ndruid_query_duration_seconds_bucket{.*le="0.1"} 2\n`, page)
+	assert.Regexp(t, `\ndruid_query_duration_seconds_sum{.*} 1\n`, page)
+}

@@ -38,11 +38,9 @@ type family struct {
 }
 
 type series struct {
-	value float64
-	// buckets counts durations that are at most each of durationBuckets, and lastly all.
-	buckets     []uint64
-	sent, heard time.Time
-	scraped     bool
+	tally
+	heard   time.Time
+	scraped bool
 }
 
 func newStore(cluster prometheus.Labels, now func() time.Time, dropped prometheus.Counter) *store {
@@ -62,21 +60,20 @@ func newStore(cluster prometheus.Labels, now func() time.Time, dropped prometheu
 	return s
 }
 
-func (s *store) record(e *event) {
-	if e.Feed == "alerts" {
-		e.Metric = alertMetric
-	}
-	for _, f := range s.families[e.Metric] {
-		key, sent := f.key(e), e.sent()
-		s.lock.Lock()
-		if found := f.find(key); found != nil {
-			found.heard = s.now()
-			found.add(f.kind, e.Value/f.perUnit, sent)
+// commit counts a whole batch, and no scrape sees a part of it.
+func (s *store) commit(b *batch) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	now, dropped := s.now(), b.dropped
+	for _, c := range b.changes {
+		if found := c.family.find(c.key); found != nil {
+			found.heard = now
+			found.merge(c.family.kind, c.tally)
 		} else {
-			s.dropped.Inc()
+			dropped += c.samples
 		}
-		s.lock.Unlock()
 	}
+	s.dropped.Add(float64(dropped))
 }
 
 func (f *family) key(e *event) string {
@@ -95,10 +92,7 @@ func (f *family) key(e *event) string {
 func (f *family) find(key string) *series {
 	if f.series[key] == nil && *f.room >= f.weight() {
 		*f.room -= f.weight()
-		f.series[key] = &series{}
-		if f.kind == durations {
-			f.series[key].buckets = make([]uint64, len(durationBuckets)+1)
-		}
+		f.series[key] = &series{tally: newTally(f.kind)}
 	}
 	return f.series[key]
 }
@@ -109,26 +103,6 @@ func (f *family) weight() int {
 		return 3
 	}
 	return 1
-}
-
-func (s *series) add(k kind, value float64, sent time.Time) {
-	switch k {
-	case gauge:
-		// Druid sends a batch that failed after later ones.
-		if !sent.Before(s.sent) {
-			s.value, s.sent = value, sent
-		}
-	case occurrences:
-		s.value++
-	case total:
-		s.value += max(value, 0)
-	case durations:
-		s.value += max(value, 0)
-		first, _ := slices.BinarySearch(durationBuckets, value)
-		for i := first; i < len(s.buckets); i++ {
-			s.buckets[i]++
-		}
-	}
 }
 
 // Describe is part of prometheus.Collector.
