@@ -1,59 +1,115 @@
 package server
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"sync/atomic"
+	"time"
 )
 
 const (
-	// MostBodyBytes is the largest request.
+	// MostBodyBytes is the largest request, and the most that all large ones hold together.
 	MostBodyBytes = 64 << 20
-	// mostBytesInFlight lets one request of the largest size in, beside many ordinary ones.
-	mostBytesInFlight = MostBodyBytes + 16<<20
-	// leastCharge is what any request costs in buffers and rendered objects.
+	// Requests up to mostSmallBytes have room of their own, which no large one can take.
+	mostSmallBytes = 1 << 20
+	smallRoom      = 16 << 20
+	// leastCharge is what answering any request costs in buffers and rendered objects.
 	leastCharge = 256 << 10
+	// firstBuffer is all that a sender holds before it has sent more.
+	firstBuffer = 16 << 10
+
+	// A body has firstBytesTime to begin, and must then keep up leastBytesPerSecond.
+	firstBytesTime      = 5 * time.Second
+	leastBytesPerSecond = 1 << 20
+	// mostReadTime is the time after which Metacontroller has given up.
+	mostReadTime = 30 * time.Second
 )
 
 var (
-	errTooLarge = httpError{http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is larger than %d MiB; keep fewer StatefulSets and claims in the cluster's namespace", MostBodyBytes>>20)}
-	errBusy     = httpError{http.StatusTooManyRequests, "too many large requests at once; try again in a second"}
+	errTooLarge = httpError{http.StatusRequestEntityTooLarge, fmt.Sprintf(
+		"the request is larger than %d MiB; keep fewer StatefulSets and claims in the cluster's namespace", MostBodyBytes>>20)}
+	errBusy    = httpError{http.StatusTooManyRequests, "too many requests of this size at once; try again in a second"}
+	errTooSlow = httpError{http.StatusRequestTimeout, fmt.Sprintf(
+		"the request's body came too slowly; send at least %d MiB a second, and all of it in %s", leastBytesPerSecond>>20, mostReadTime)}
 )
 
 // budget bounds the request bytes in memory, so that a burst is told to wait rather than killing the process.
-type budget struct{ used atomic.Int64 }
+type budget struct{ small, large atomic.Int64 }
 
-// read takes a body within the budget. The caller must call release, even after an error.
-func (b *budget) read(r *http.Request) (body []byte, release func(), err error) {
-	var charged int64
-	release = func() { b.used.Add(-charged) }
-	charge := func(total int64) bool {
-		more := max(total-charged, 0)
-		charged += more
-		return b.used.Add(more) <= mostBytesInFlight || more == 0
+// charge is one request's part of the budget.
+type charge struct {
+	budget *budget
+	pool   *atomic.Int64
+	bytes  int64
+}
+
+// raise makes the charge at least that many bytes, and says whether there is room for them.
+func (c *charge) raise(bytes int64) bool {
+	if bytes <= c.bytes {
+		return true
 	}
+	// A small request may use the large ones' room, but not the other way round.
+	fitsAsSmall := bytes <= mostSmallBytes && c.moveTo(&c.budget.small, bytes) <= smallRoom
+	return fitsAsSmall || c.moveTo(&c.budget.large, bytes) <= MostBodyBytes
+}
+
+// moveTo gives all that the pool then holds.
+func (c *charge) moveTo(pool *atomic.Int64, bytes int64) int64 {
+	c.release()
+	c.pool, c.bytes = pool, bytes
+	return pool.Add(bytes)
+}
+
+func (c *charge) release() {
+	if c.pool != nil {
+		c.pool.Add(-c.bytes)
+	}
+}
+
+// read takes a body within the budget. It is charged as it arrives, since announcing a length costs the sender nothing.
+func (c *charge) read(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if r.ContentLength > MostBodyBytes {
-		return nil, release, errTooLarge
+		return nil, errTooLarge
 	}
-	if !charge(max(r.ContentLength, leastCharge)) {
-		return nil, release, errBusy
+	most := int64(MostBodyBytes)
+	if r.ContentLength >= 0 {
+		most = r.ContentLength
 	}
-	// A body of unknown length is charged as it arrives.
-	buffer := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
+	connection, start := http.NewResponseController(w), time.Now()
+	var body []byte
 	for {
-		_, err := io.CopyN(buffer, r.Body, leastCharge)
-		switch {
-		case buffer.Len() > MostBodyBytes:
-			return nil, release, errTooLarge
-		case !charge(int64(buffer.Len())):
-			return nil, release, errBusy
-		case errors.Is(err, io.EOF):
-			return buffer.Bytes(), release, nil
-		case err != nil:
-			return nil, release, httpError{http.StatusBadRequest, "the request's body cannot be read: " + err.Error()}
+		if len(body) == cap(body) {
+			size := min(max(2*c.bytes, firstBuffer), most)
+			if int64(len(body)) > most {
+				return nil, errTooLarge
+			}
+			if !c.raise(size) {
+				return nil, errBusy
+			}
+			// The spare byte tells a body that ends at the limit from one that goes on.
+			body = append(make([]byte, 0, size+1), body...)
+		}
+		allowed := firstBytesTime + time.Duration(len(body))*time.Second/leastBytesPerSecond
+		_ = connection.SetReadDeadline(start.Add(min(allowed, mostReadTime))) // it fails only with no connection to wait for
+		count, err := r.Body.Read(body[len(body):cap(body)])
+		body = body[:len(body)+count]
+		if err != nil {
+			return body, c.finish(err)
 		}
 	}
+}
+
+func (c *charge) finish(err error) error {
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return errTooSlow
+	case !errors.Is(err, io.EOF):
+		return httpError{http.StatusBadRequest, "the request's body cannot be read: " + err.Error()}
+	case !c.raise(leastCharge):
+		return errBusy
+	}
+	return nil
 }

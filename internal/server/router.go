@@ -18,6 +18,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"druid-hooks.dev/druid-hooks/hooks"
+	"druid-hooks.dev/druid-hooks/internal/credential"
 )
 
 // Hooks is what the server serves. hooks.Hooks is one.
@@ -59,7 +60,8 @@ func New(options Options) *Server {
 	router.Method(http.MethodGet, "/metrics", s.metrics.handler())
 	router.Method(http.MethodPost, "/sync", s.hook("sync", s.answering(options.Hooks.Sync)))
 	router.Method(http.MethodPost, "/finalize", s.hook("finalize", s.answering(options.Hooks.Finalize)))
-	router.Method(http.MethodPost, "/customize", s.hook("customize", func(request *hooks.Request) (any, error) { return options.Hooks.Customize(request) }))
+	customize := func(request *hooks.Request) (any, error) { return options.Hooks.Customize(request) }
+	router.Method(http.MethodPost, "/customize", s.hook("customize", customize))
 	s.Handler = router
 	return s
 }
@@ -93,7 +95,7 @@ func (s *Server) answering(hook func(*hooks.Request, time.Time) (*hooks.Response
 func (s *Server) hook(name string, call func(*hooks.Request) (any, error)) http.Handler {
 	return s.metrics.instrument(name, func(w http.ResponseWriter, r *http.Request) {
 		// The answer is whole before any of it is sent: a cut one must never look like a short list.
-		body, err := s.answer(r, call)
+		body, err := s.answer(w, r, call)
 		if err != nil {
 			s.fail(w, err)
 			return
@@ -102,7 +104,7 @@ func (s *Server) hook(name string, call func(*hooks.Request) (any, error)) http.
 	})
 }
 
-func (s *Server) answer(r *http.Request, call func(*hooks.Request) (any, error)) (answer []byte, err error) {
+func (s *Server) answer(w http.ResponseWriter, r *http.Request, call func(*hooks.Request) (any, error)) (answer []byte, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.options.Log.Error().Bytes("stack", debug.Stack()).Msg("the hook panicked")
@@ -112,8 +114,9 @@ func (s *Server) answer(r *http.Request, call func(*hooks.Request) (any, error))
 	if err := s.authorize(r); err != nil {
 		return nil, err
 	}
-	body, release, err := s.budget.read(r)
-	defer release()
+	charged := charge{budget: &s.budget}
+	defer charged.release()
+	body, err := charged.read(w, r)
 	if err != nil {
 		return nil, err
 	}
@@ -147,6 +150,9 @@ func (s *Server) authorize(r *http.Request) error {
 
 func (s *Server) fail(w http.ResponseWriter, err error) {
 	failure := httpError{http.StatusInternalServerError, err.Error()}
+	if credential.InText(failure.message) {
+		failure.message = "the request failed, and the cause is left out because it quotes a credential"
+	}
 	switch {
 	case errors.As(err, &failure):
 	case errors.Is(err, hooks.ErrTooLarge):

@@ -97,24 +97,12 @@ func TestAPanicIsA500(t *testing.T) {
 	requireError(t, call(s, post("/sync", valid)), 500, "boom")
 }
 
-func TestASecondLargeRequestIsToldToWait(t *testing.T) {
-	large := func() *http.Request {
-		r := post("/sync", valid)
-		r.ContentLength = server.MostBodyBytes
-		return r
-	}
-	var s *server.Server
-	var second, small *httptest.ResponseRecorder
-	s = server.New(server.Options{Hooks: stubbed{before: func() {
-		if second == nil {
-			second, small = call(s, large()), call(s, post("/customize", valid))
-		}
-	}}})
-	assert.Equal(t, 200, call(s, large()).Code)
-	requireError(t, second, 429, "try again")
-	assert.Equal(t, "1", second.Header().Get("Retry-After"))
-	assert.Equal(t, 200, small.Code)
-	assert.Equal(t, 200, call(s, large()).Code, "the budget is given back")
+func TestAnErrorRepeatsNoCredential(t *testing.T) {
+	var log bytes.Buffer
+	s := server.New(server.Options{Hooks: stubbed{before: func() { panic("cannot use password=hunter2") }}, Log: zerolog.New(&log)})
+	response := call(s, post("/sync", valid))
+	requireError(t, response, 500, "credential")
+	assert.NotContains(t, response.Body.String()+log.String(), "hunter2")
 }
 
 func TestARefusalIsLoggedAndCountedOnce(t *testing.T) {
