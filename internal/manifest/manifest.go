@@ -86,7 +86,8 @@ func ReadClusters(path string, stdin io.Reader) ([]Document, error) {
 		if len(others) > 0 {
 			found = "it has the kinds " + strings.Join(others, ", ")
 		}
-		return nil, fmt.Errorf("%s holds no %s (%s); it needs `apiVersion: %s` and `kind: %s`", Label(path), api.Kind, found, api.APIVersion, api.Kind)
+		return nil, fmt.Errorf("%s holds no %s (%s); it needs `apiVersion: %s` and `kind: %s`",
+			Label(path), api.Kind, found, api.APIVersion, api.Kind)
 	}
 	return clusters, nil
 }
@@ -107,6 +108,8 @@ func Read(input io.Reader) ([]Document, error) {
 		var more []Document
 		if err == nil {
 			more, err = parse(chunk)
+		} else {
+			err = notYAML(chunk, err)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("document %d: %w", number, err)
@@ -138,24 +141,12 @@ func parse(chunk []byte) ([]Document, error) {
 		data, err = bytes.TrimSpace(chunk), nil // JSON has escapes that YAML lacks
 	}
 	if err != nil {
-		return nil, fmt.Errorf("is not valid YAML%s: %w", hint(chunk), err)
+		return nil, notYAML(chunk, err)
 	}
 	if string(data) == "null" {
 		return nil, nil
 	}
 	return unwrap(data)
-}
-
-func hint(chunk []byte) string {
-	switch {
-	case bytes.Contains(chunk, []byte("\n\t")):
-		return " (indent with spaces, not tabs)"
-	case bytes.HasPrefix(chunk, []byte("```")):
-		return " (remove the Markdown fence around it)"
-	case bytes.ContainsAny(chunk, "\u00a0"):
-		return " (it has no-break spaces; use plain ones)"
-	}
-	return ""
 }
 
 func unwrap(data []byte) ([]Document, error) {

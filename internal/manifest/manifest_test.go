@@ -57,3 +57,21 @@ func TestAnUnreadableFileNamesTheCause(t *testing.T) {
 		})
 	}
 }
+
+func TestAnUnreadableFileRepeatsNoValue(t *testing.T) {
+	for name, test := range map[string]struct{ text, says string }{
+		"a value like an alias":    {"password: *hunter2", "begins with *"},
+		"a value in double braces": {"password: {{hunter2}}", "a key is not text"},
+		"a value under a null key": {"null: hunter2", "a key is not text"},
+		"a value with a tag":       {"password: !!int hunter2", "!! tag"},
+		"a value after ---":        {"kind: A\n---hunter2\n", "begins with ---"},
+		"a pasted line, twice":     {"password=hunter2: a\npassword=hunter2: b", "not valid YAML"},
+		"JSON that is cut short":   {`{"password": "hunter2`, "end of stream"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := manifest.Read(strings.NewReader(test.text))
+			require.ErrorContains(t, err, test.says)
+			assert.NotContains(t, err.Error(), "hunter2")
+		})
+	}
+}
