@@ -48,7 +48,9 @@ type Cluster struct {
 	Groups []*Group
 	// Ensemble is the managed ZooKeeper, or nil.
 	Ensemble *Group
-	Warnings []string
+	// Exposures are the ways in from outside Kubernetes that were not refused.
+	Exposures []Exposure
+	Warnings  []string
 	// FirstOutput renders the pods as the first release did. Its StatefulSets carry no checksum of
 	// their inputs, so only that output tells whether their spec has been edited since.
 	FirstOutput bool

@@ -50,6 +50,10 @@ func (r *resolver) network() {
 	if policy := r.Spec.NetworkPolicy; policy != nil {
 		r.peers("spec.networkPolicy.clients", policy.Clients)
 		r.peers("spec.networkPolicy.scrapers", policy.Scrapers)
+		if policy.Disabled && len(policy.Clients)+len(policy.Scrapers) > 0 {
+			r.Add("spec.networkPolicy.disabled", "remove it, or remove clients and scrapers",
+				"would admit everybody, though callers are named")
+		}
 	}
 }
 
@@ -69,7 +73,7 @@ func (r *resolver) service(field string, role Role, service ServiceSpec) {
 	}
 	r.addressRanges(ranges, service.LoadBalancerSourceRanges)
 	if service.Type == nodePort || service.Type == loadBalancer {
-		r.exposed(field, role)
+		r.exposeService(field, role, service)
 	}
 }
 
@@ -87,18 +91,7 @@ func (r *resolver) ingress(field string, ingress *IngressSpec) {
 		r.objectName(field+".tlsSecretName", ingress.TLSSecretName)
 	}
 	r.annotations(field+".annotations", ingress.Annotations)
-	r.exposed(field, r.Entrance())
-}
-
-// exposed warns of what is amiss with a role that can be reached from outside Kubernetes.
-func (r *resolver) exposed(field string, role Role) {
-	open := slices.ContainsFunc(r.WithRole(r.ServedBy(role)), func(g *Group) bool { return !hasOwnChain(g) })
-	if open && r.Spec.Authentication == nil {
-		r.warn("%s exposes the %s with no authentication, so whoever reaches it can read and change the data; set spec.authentication", field, role)
-	}
-	if policy := r.Spec.NetworkPolicy; policy != nil && len(policy.Clients) == 0 {
-		r.warn("%s exposes the %s, but spec.networkPolicy admits only this namespace; name the callers in its clients", field, role)
-	}
+	r.exposeIngress(field, ingress)
 }
 
 func (r *resolver) annotations(field string, annotations map[string]Text) {

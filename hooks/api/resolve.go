@@ -59,6 +59,8 @@ func Resolve(dc *DruidCluster) (*Cluster, Faults) {
 	r.tls()
 	r.authentication()
 	r.network()
+	r.helperResources()
+	r.databaseTLS()
 	return r.Cluster, r.Faults
 }
 

@@ -128,19 +128,7 @@ func (r *resolver) optionalBytes(field string, text Quantity) int64 {
 
 // hardware settles the container's resources, and what the JVM is sized from.
 func (r *resolver) hardware(g *Group, spec *Resources, preset sizing.Hardware) {
-	if spec == nil {
-		spec = &Resources{}
-	}
-	field := g.Field + ".resources"
-	requests, limits := r.resourceList(field+".requests", spec.Requests), r.resourceList(field+".limits", spec.Limits)
-	for _, name := range slices.Sorted(maps.Keys(limits)) {
-		limit := limits[name]
-		if request, ok := requests[name]; !ok {
-			requests[name] = limit
-		} else if request.Cmp(limit) > 0 {
-			r.Add(Key(field+".requests", string(name)), "lower the request or raise the limit", "%s is above the limit of %s", &request, &limit)
-		}
-	}
+	requests, limits := r.requirements(g.Field+".resources", spec)
 	if requests.Cpu().IsZero() {
 		requests[corev1.ResourceCPU] = *resource.NewMilliQuantity(preset.MilliCPU, resource.DecimalSI)
 	}
@@ -152,6 +140,24 @@ func (r *resolver) hardware(g *Group, spec *Resources, preset sizing.Hardware) {
 	}
 	g.Resources = corev1.ResourceRequirements{Requests: requests, Limits: limits}
 	g.Hardware = sizing.Hardware{MilliCPU: cmp.Or(limits.Cpu().MilliValue(), requests.Cpu().MilliValue()), Memory: limits.Memory().Value()}
+}
+
+// requirements reads requests and limits. As in Kubernetes, a limit with no request is also the request.
+func (r *resolver) requirements(field string, spec *Resources) (requests, limits corev1.ResourceList) {
+	if spec == nil {
+		spec = &Resources{}
+	}
+	requests, limits = r.resourceList(field+".requests", spec.Requests), r.resourceList(field+".limits", spec.Limits)
+	for _, name := range slices.Sorted(maps.Keys(limits)) {
+		limit := limits[name]
+		if request, ok := requests[name]; !ok {
+			requests[name] = limit
+		} else if request.Cmp(limit) > 0 {
+			r.Add(Key(field+".requests", string(name)), "lower the request or raise the limit",
+				"%s is above the limit of %s", &request, &limit)
+		}
+	}
+	return requests, limits
 }
 
 const mostCores = 4096

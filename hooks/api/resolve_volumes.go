@@ -17,15 +17,21 @@ const (
 	TempVolume        = "tmp"
 	CredentialsVolume = "credentials"
 	KeyStoresVolume   = "key-stores"
+	SealedVolume      = "sealed-credentials"
 
 	ConfigPath      = MountRoot + "/conf"
 	FilesPath       = MountRoot + "/files"
 	JarsPath        = MountRoot + "/jars"
 	CredentialsPath = MountRoot + "/credentials"
 	KeyStoresPath   = MountRoot + "/key-stores"
+	SealedPath      = MountRoot + "/sealed-credentials"
 	TempPath        = "/tmp"
 	DruidHome       = "/opt/druid"
 )
+
+var reservedVolumes = []string{
+	ConfigVolume, FilesVolume, JarsVolume, TempVolume, CredentialsVolume, KeyStoresVolume, SealedVolume, DeepStorageVolume,
+}
 
 // Default sizes do not follow the preset, so that a smaller preset is never a shrink.
 var (
@@ -96,13 +102,15 @@ func (r *resolver) placement(g *Group, v Volume) {
 	case len(v.Name) > 63 || !dnsLabel.MatchString(v.Name):
 		r.Add(v.Field, "use at most 63 lower-case letters, digits and '-'", "%s is not a valid name", Quote(v.Name))
 		return
-	case slices.Contains([]string{ConfigVolume, FilesVolume, JarsVolume, TempVolume, CredentialsVolume, KeyStoresVolume, DeepStorageVolume}, v.Name):
+	case slices.Contains(reservedVolumes, v.Name):
 		r.Add(v.Field, "choose another name", "the name %s is reserved", v.Name)
 		return
 	case !r.absolutePath(v.Field+".mountPath", v.MountPath):
 		return
 	}
-	taken := []string{ConfigPath, FilesPath, JarsPath, CredentialsPath, KeyStoresPath, TempPath, DeepStoragePath, DruidHome + "/lib"}
+	taken := []string{
+		ConfigPath, FilesPath, JarsPath, CredentialsPath, KeyStoresPath, SealedPath, TempPath, DeepStoragePath, DruidHome + "/lib",
+	}
 	for _, other := range g.Volumes {
 		if other.MountPath == v.MountPath {
 			taken = append(taken, other.MountPath)

@@ -68,10 +68,12 @@ type Spec struct {
 	Services map[Role]ServiceSpec `json:"services,omitempty"`
 	// An Ingress for the console and the API. Default: none.
 	Ingress *IngressSpec `json:"ingress,omitempty"`
-	// NetworkPolicies for the cluster's pods; {} gives their defaults. Default: none.
+	// NetworkPolicies for the cluster's pods. Default: closed to other namespaces, except where a role is exposed.
 	NetworkPolicy *NetworkPolicySpec `json:"networkPolicy,omitempty"`
 	// How Druid's metrics reach Prometheus. Default: through an exporter.
 	Monitoring *Monitoring `json:"monitoring,omitempty"`
+	// The CPU and memory of the exporter and of each Job, for a LimitRange that their own do not fit.
+	HelperResources *Resources `json:"helperResources,omitempty"`
 	// Jars to add to every Druid pod, such as a MySQL driver.
 	// +kubebuilder:validation:MaxItems=32
 	Jars []Jar `json:"jars,omitempty"`

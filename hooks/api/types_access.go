@@ -9,27 +9,6 @@ type TLS struct {
 	SecretName string `json:"secretName"`
 }
 
-// Authentication says how Druid knows its callers.
-type Authentication struct {
-	// Users and passwords that Druid keeps in its metadata store.
-	// +required
-	Basic *BasicAuthentication `json:"basic"`
-}
-
-// BasicAuthentication seeds Druid's first two users. A later change to a Secret does not change them in Druid.
-type BasicAuthentication struct {
-	// The first password of the user admin.
-	// +required
-	AdminPasswordFrom *ValueFrom `json:"adminPasswordFrom"`
-	// The password of the user druid_system, with which Druid's processes and the drains call Druid.
-	// +required
-	InternalPasswordFrom *ValueFrom `json:"internalPasswordFrom"`
-	// The name under which the metadata store holds the users. Set it to keep those of an earlier installation. Default: basic.
-	AuthenticatorName string `json:"authenticatorName,omitempty"`
-	// The name under which the metadata store holds the roles. Default: basic.
-	AuthorizerName string `json:"authorizerName,omitempty"`
-}
-
 // ServiceAccountSpec adds to the pods' ServiceAccount, <cluster>-druid.
 type ServiceAccountSpec struct {
 	// Annotations, such as those that give pods a cloud identity. A pod takes up a new identity when it next starts.
@@ -62,7 +41,10 @@ type IngressSpec struct {
 
 // NetworkPolicySpec closes the cluster's pods to all but each other and the peers named here. Outgoing traffic stays open.
 type NetworkPolicySpec struct {
-	// Who may call the Routers, the Brokers and the roles in spec.services. Default: the pods of the cluster's namespace.
+	// Leaves the NetworkPolicies out, so that any pod of any namespace can reach every port.
+	Disabled bool `json:"disabled,omitempty"`
+	// The only callers of the Routers, the Brokers and the roles in spec.services. Default: the pods of the cluster's
+	// namespace, which may also call the Coordinators and Overlords, and those to whom a role is exposed.
 	Clients []networkingv1.NetworkPolicyPeer `json:"clients,omitempty"`
 	// Who may read the metrics. Default: pods of any namespace with the label app.kubernetes.io/name=prometheus.
 	Scrapers []networkingv1.NetworkPolicyPeer `json:"scrapers,omitempty"`

@@ -5,7 +5,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -20,6 +19,8 @@ const (
 
 	eventsPort  = "events"
 	metricsPort = "metrics"
+
+	exporterMemoryMiB = 64
 )
 
 func exporterPodLabels(cluster *api.Cluster) map[string]string {
@@ -60,7 +61,9 @@ func exporter(cluster *api.Cluster, image string) []Object {
 
 func exporterPod(cluster *api.Cluster, image string) corev1.PodTemplateSpec {
 	health := corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromString(metricsPort), Scheme: corev1.URISchemeHTTP}}
-	memory := resource.MustParse("64Mi")
+	resources := HelperResources(cluster.Spec, exporterMemoryMiB)
+	// The rest is for what Go's collector does not count.
+	heapMiB := resources.Limits.Memory().Value() >> 20 * 5 / 8
 	pod := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: exporterPodLabels(cluster)}, Spec: HelperPod(cluster.Spec)}
 	pod.Spec.AutomountServiceAccountToken = new(false)
 	pod.Spec.Containers = []corev1.Container{{
@@ -70,15 +73,12 @@ func exporterPod(cluster *api.Cluster, image string) corev1.PodTemplateSpec {
 			"exporter", "--cluster", cluster.Name,
 			"--events-listen", ":" + strconv.Itoa(api.EventsPort), "--metrics-listen", ":" + strconv.Itoa(api.MetricsPort),
 		},
-		Env: []corev1.EnvVar{{Name: "GOMEMLIMIT", Value: "40MiB"}},
+		Env: []corev1.EnvVar{{Name: "GOMEMLIMIT", Value: strconv.FormatInt(heapMiB, 10) + "MiB"}},
 		Ports: []corev1.ContainerPort{
 			{Name: eventsPort, ContainerPort: api.EventsPort, Protocol: corev1.ProtocolTCP},
 			{Name: metricsPort, ContainerPort: api.MetricsPort, Protocol: corev1.ProtocolTCP},
 		},
-		Resources: corev1.ResourceRequirements{
-			Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: memory},
-			Limits:   corev1.ResourceList{corev1.ResourceMemory: memory},
-		},
+		Resources:       resources,
 		ReadinessProbe:  probe(health, 3*probePeriod),
 		LivenessProbe:   probe(health, longestSilence),
 		SecurityContext: RestrictedContainer(),

@@ -1,8 +1,6 @@
 package render
 
 import (
-	"encoding/json"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -92,22 +90,4 @@ func mount(pod *corev1.PodTemplateSpec, name, path string, source *corev1.Volume
 
 func mountReadOnly(pod *corev1.PodTemplateSpec, name, path string, source corev1.VolumeSource) {
 	mount(pod, name, path, &source).ReadOnly = true
-}
-
-// HelperPod is the start of a pod that runs druid-hooks' own image. It may go wherever the
-// cluster's pods may. It needs no valid spec, since teardown must work without one.
-func HelperPod(spec *api.Spec) corev1.PodSpec {
-	var template struct {
-		Spec struct {
-			Tolerations      []corev1.Toleration           `json:"tolerations"`
-			NodeSelector     map[string]string             `json:"nodeSelector"`
-			ImagePullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets"`
-		} `json:"spec"`
-	}
-	pod := corev1.PodSpec{EnableServiceLinks: new(false), SecurityContext: restrictedPod(), ImagePullSecrets: pullSecrets(spec.ImagePullSecrets)}
-	if spec.PodTemplate != nil && json.Unmarshal(spec.PodTemplate.Raw, &template) == nil {
-		pod.Tolerations, pod.NodeSelector = template.Spec.Tolerations, template.Spec.NodeSelector
-		pod.ImagePullSecrets = append(pod.ImagePullSecrets, template.Spec.ImagePullSecrets...)
-	}
-	return pod
 }

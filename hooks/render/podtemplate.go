@@ -39,6 +39,9 @@ func patchPod(pod corev1.PodTemplateSpec, field string, patch *runtime.RawExtens
 	containers := patched.Spec.Containers
 	patched.Spec.Containers = slices.Concat(containers[main:main+1], containers[:main], containers[main+1:])
 	checkPatched(&pod, patched, field, faults)
+	if main := &patched.Spec.Containers[0]; sealsCredentials(main) {
+		startSealed(main)
+	}
 	return *patched
 }
 

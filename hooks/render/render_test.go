@@ -79,7 +79,10 @@ func TestAnUpgradeRestartsAndRenamesNothing(t *testing.T) {
 		fmt.Fprintln(&text, "#", filepath.Base(path))
 		for _, rendered := range renderFile(t, path, true) {
 			for _, object := range rendered.Shared {
-				fmt.Fprintln(&text, object.GetObjectKind().GroupVersionKind().Kind, object.GetName())
+				// These are the default only since that release, and touch no pod.
+				if kind := object.GetObjectKind().GroupVersionKind().Kind; kind != "NetworkPolicy" {
+					fmt.Fprintln(&text, kind, object.GetName())
+				}
 			}
 			for _, group := range rendered.Groups {
 				set := group.StatefulSet

@@ -33,7 +33,7 @@ func secure(pod *corev1.PodTemplateSpec, cluster *api.Cluster, g *api.Group) {
 	main := &pod.Spec.Containers[0]
 	if cluster.Spec.TLS != nil {
 		drain = append(drain, config.TrustStorePath)
-		mount(pod, api.KeyStoresVolume, api.KeyStoresPath, &corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}})
+		mount(pod, api.KeyStoresVolume, api.KeyStoresPath, inMemory())
 		for _, probe := range []*corev1.Probe{main.StartupProbe, main.LivenessProbe, main.ReadinessProbe} {
 			get := probe.HTTPGet
 			get.Scheme, get.Port.StrVal = corev1.URISchemeHTTPS, cluster.Scheme()
@@ -42,6 +42,26 @@ func secure(pod *corev1.PodTemplateSpec, cluster *api.Cluster, g *api.Group) {
 	}
 	if g.Role.IsWorker() && (cluster.Spec.TLS != nil || cluster.BasicAuthentication() != nil) {
 		main.Lifecycle.PreStop.Exec.Command = drain
+	}
+	if sealsCredentials(main) {
+		mount(pod, api.SealedVolume, api.SealedPath, inMemory())
+		startSealed(main)
+	}
+}
+
+func inMemory() *corev1.VolumeSource {
+	return &corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}}
+}
+
+func sealsCredentials(main *corev1.Container) bool {
+	return slices.ContainsFunc(main.Env, func(v corev1.EnvVar) bool { return v.Name == config.SealedVariable })
+}
+
+// startSealed puts the script that moves credentials to files before the command, be that ours or a podTemplate's.
+func startSealed(main *corev1.Container) {
+	seal := []string{"sh", api.ConfigPath + "/" + config.SealScript, api.SealedPath}
+	if len(main.Command) > 0 && !slices.Contains(main.Command, seal[1]) {
+		main.Command = append(seal, main.Command...)
 	}
 }
 

@@ -44,3 +44,12 @@ func TestProbesNameAHostThatTheCertificateCovers(t *testing.T) {
 	assert.Equal(t, podOf(wikiWith(t, ""), "zookeeper"), podOf(cluster, "zookeeper"))
 	assert.EqualValues(t, 2181, shared[*corev1.Service](cluster, "wiki-zookeeper").Spec.Ports[0].Port)
 }
+
+func TestAWorkerSealsItsCredentialsWhateverItsCommand(t *testing.T) {
+	const seal = "sh /druid/conf/seal-credentials.sh /druid/sealed-credentials "
+	command := func(spec string) string {
+		return strings.Join(podOf(wikiWith(t, spec), "middlemanager").Spec.Containers[0].Command, " ")
+	}
+	assert.Equal(t, seal+command(""), command(withLogins+", podTemplate: {metadata: {labels: {a: b}}}"))
+	assert.Equal(t, seal+"tini java", command(withLogins+", podTemplate: {spec: {containers: [{name: druid, command: [tini, java]}]}}"))
+}

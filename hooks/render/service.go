@@ -45,6 +45,10 @@ func roleService(cluster *api.Cluster, role, servedBy api.Role, port string) *co
 			LoadBalancerSourceRanges: spec.LoadBalancerSourceRanges,
 		},
 	}
+	if needsSourceAddresses(cluster, role) {
+		// Otherwise a node that passes a request on puts its own address in place of the caller's.
+		service.Spec.ExternalTrafficPolicy = corev1.ServiceExternalTrafficPolicyLocal
+	}
 	annotate(&service.ObjectMeta, spec.Annotations)
 	return service
 }

@@ -739,6 +739,27 @@ spec:
                   Default: one coordinator, broker, router, historical and middlemanager.'
                 maxProperties: 100
                 type: object
+              helperResources:
+                description: The CPU and memory of the exporter and of each Job, for
+                  a LimitRange that their own do not fit.
+                properties:
+                  limits:
+                    additionalProperties:
+                      description: Quantity is an amount in Kubernetes' notation,
+                        such as 500m or 16Gi.
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: What the pod may use. Where a limit is set, the JVM
+                      is sized from it.
+                    type: object
+                  requests:
+                    additionalProperties:
+                      description: Quantity is an amount in Kubernetes' notation,
+                        such as 500m or 16Gi.
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: What the pod is scheduled with. A memory request
+                      with no limit is also the limit.
+                    type: object
+                type: object
               image:
                 description: Replaces the image apache/druid:<version>. It must have
                   the official image's layout.
@@ -1070,12 +1091,13 @@ spec:
                     type: boolean
                 type: object
               networkPolicy:
-                description: 'NetworkPolicies for the cluster''s pods; {} gives their
-                  defaults. Default: none.'
+                description: 'NetworkPolicies for the cluster''s pods. Default: closed
+                  to other namespaces, except where a role is exposed.'
                 properties:
                   clients:
-                    description: 'Who may call the Routers, the Brokers and the roles
-                      in spec.services. Default: the pods of the cluster''s namespace.'
+                    description: |-
+                      The only callers of the Routers, the Brokers and the roles in spec.services. Default: the pods of the cluster's
+                      namespace, which may also call the Coordinators and Overlords, and those to whom a role is exposed.
                     items:
                       description: |-
                         NetworkPolicyPeer describes a peer to allow traffic to/from. Only certain combinations of
@@ -1209,6 +1231,10 @@ spec:
                           x-kubernetes-map-type: atomic
                       type: object
                     type: array
+                  disabled:
+                    description: Leaves the NetworkPolicies out, so that any pod of
+                      any namespace can reach every port.
+                    type: boolean
                   scrapers:
                     description: 'Who may read the metrics. Default: pods of any namespace
                       with the label app.kubernetes.io/name=prometheus.'
@@ -1583,6 +1609,29 @@ spec:
                     type: string
                 required:
                 - secretName
+                type: object
+              unsafe:
+                description: Consent to risks that are otherwise refused.
+                properties:
+                  anonymousExposure:
+                    description: Lets callers from outside Kubernetes reach Druid
+                      with no authentication.
+                    type: boolean
+                  downgrade:
+                    description: The version to go back to, where that is more than
+                      one major version below the one that runs.
+                    type: string
+                  notCredentials:
+                    description: Fields, spelt as a refusal spells them, whose values
+                      look like credentials and are none.
+                    items:
+                      type: string
+                    maxItems: 200
+                    type: array
+                  plainTextPasswords:
+                    description: Lets passwords reach Druid from outside Kubernetes
+                      without TLS.
+                    type: boolean
                 type: object
               version:
                 description: Druid's release, such as 37.0.0. It picks the image and

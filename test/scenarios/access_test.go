@@ -16,6 +16,7 @@ serviceAccount: {annotations: {iam.example/role: druid}}
 services: {router: {type: LoadBalancer, annotations: {lb.example/internal: true}, loadBalancerSourceRanges: [10.0.0.0/8]}}
 ingress: {host: druid.example.com, className: nginx, tlsSecretName: public}
 networkPolicy: {clients: [{ipBlock: {cidr: 10.0.0.0/8}}, {namespaceSelector: {}}]}
+unsafe: {anonymousExposure: true}
 groups: {router: {}}`
 
 const securedEdit = `
@@ -37,7 +38,6 @@ func TestAnExposedClusterIsSecuredAndThenClosed(t *testing.T) {
 	}
 	s.create(exposed)
 	assert.Equal(t, "LoadBalancer true http 10.0.0.0/8", router())
-	s.statusMentions("spec.services.router exposes the router with no authentication")
 	s.assertAtRest()
 
 	s.edit(securedEdit)
@@ -48,14 +48,13 @@ func TestAnExposedClusterIsSecuredAndThenClosed(t *testing.T) {
 	s.edit(`stopped: null`)
 	s.converged()
 	assert.Equal(t, "LoadBalancer true https 10.0.0.0/8", router())
-	assert.NotContains(t, strings.Join(s.status().Warnings, "\n"), "no authentication")
 	ports := s.pod("wiki-router-0").Spec.Containers[0].Ports
 	if assert.Len(t, ports, 1) {
 		assert.EqualValues(t, 9088, ports[0].ContainerPort)
 	}
 
 	assertNothingReplaced := s.remember()
-	s.edit(`{services: null, ingress: null, networkPolicy: null}`)
+	s.edit(`{services: null, ingress: null, networkPolicy: {disabled: true, clients: null}}`)
 	eventually(s, "the Router's Service", "ClusterIP  https", router)
 	eventually(s, "Ingresses and NetworkPolicies", "", func() string { return strings.TrimSpace(s.kubectl("get", "ingresses,networkpolicies", "-o", "name")) })
 	assertNothingReplaced()

@@ -59,6 +59,9 @@ func Build(cluster *api.Cluster, group *api.Group) (*Config, api.Faults) {
 	b.loadList()
 	b.usersProperties()
 	b.peonOptions()
+	if !cluster.FirstOutput {
+		b.saferDefaults()
+	}
 	b.JVMOptions = slices.Concat(baseOptions(), b.Sizing.JVMOptions, usersOptions(group))
 
 	b.Files[PropertiesFile] = FormatProperties(b.Properties)

@@ -283,9 +283,10 @@ spec:
           timeoutSeconds: 5
         resources:
           limits:
+            cpu: 200m
             memory: 64Mi
           requests:
-            cpu: 10m
+            cpu: 50m
             memory: 64Mi
         securityContext:
           allowPrivilegeEscalation: false
@@ -329,6 +330,111 @@ spec:
     app.kubernetes.io/name: druid-metrics
 status:
   loadBalancer: {}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  annotations:
+    druid-hooks.dev/name-checksum: f2aa79e3c3
+  labels:
+    app.kubernetes.io/instance: wiki
+    app.kubernetes.io/managed-by: druid-hooks
+    app.kubernetes.io/name: druid
+  name: wiki-members
+  namespace: default
+spec:
+  ingress:
+  - from:
+    - podSelector:
+        matchLabels:
+          app.kubernetes.io/instance: wiki
+          app.kubernetes.io/managed-by: druid-hooks
+    - podSelector:
+        matchExpressions:
+        - key: app.kubernetes.io/component
+          operator: In
+          values:
+          - broker
+          - coordinator
+          - historical
+          - indexer
+          - middlemanager
+          - overlord
+          - router
+        matchLabels:
+          app.kubernetes.io/instance: wiki
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/instance: wiki
+      app.kubernetes.io/managed-by: druid-hooks
+  policyTypes:
+  - Ingress
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  annotations:
+    druid-hooks.dev/name-checksum: 2a0fa36627
+  labels:
+    app.kubernetes.io/instance: wiki
+    app.kubernetes.io/managed-by: druid-hooks
+    app.kubernetes.io/name: druid
+  name: wiki-clients
+  namespace: default
+spec:
+  ingress:
+  - from:
+    - podSelector: {}
+    ports:
+    - port: http
+      protocol: TCP
+    - port: https
+      protocol: TCP
+  podSelector:
+    matchExpressions:
+    - key: app.kubernetes.io/component
+      operator: In
+      values:
+      - broker
+      - coordinator
+      - overlord
+      - router
+    matchLabels:
+      app.kubernetes.io/instance: wiki
+      app.kubernetes.io/managed-by: druid-hooks
+      app.kubernetes.io/name: druid
+  policyTypes:
+  - Ingress
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  annotations:
+    druid-hooks.dev/name-checksum: ba261e76c4
+  labels:
+    app.kubernetes.io/instance: wiki
+    app.kubernetes.io/managed-by: druid-hooks
+    app.kubernetes.io/name: druid
+  name: wiki-scrapers
+  namespace: default
+spec:
+  ingress:
+  - from:
+    - namespaceSelector: {}
+      podSelector:
+        matchLabels:
+          app.kubernetes.io/name: prometheus
+    ports:
+    - port: metrics
+      protocol: TCP
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/component: metrics
+      app.kubernetes.io/instance: wiki
+      app.kubernetes.io/managed-by: druid-hooks
+      app.kubernetes.io/name: druid-metrics
+  policyTypes:
+  - Ingress
 ---
 apiVersion: apps/v1
 kind: StatefulSet
@@ -1439,7 +1545,7 @@ metadata:
   annotations:
     druid-hooks.dev/name-checksum: f33bb24d96
     druid-hooks.dev/render-version: "1"
-    druid-hooks.dev/template-checksum: 15e5c7b759
+    druid-hooks.dev/template-checksum: c7ba648ac0
     druid-hooks.dev/version: 33.0.0
   labels:
     app.kubernetes.io/component: middlemanager
@@ -1678,7 +1784,7 @@ spec:
       volumes:
       - configMap:
           defaultMode: 420
-          name: wiki-middlemanager-config-8b6d21d4d5
+          name: wiki-middlemanager-config-d3aeb240c4
         name: config
       - emptyDir: {}
         name: tmp
@@ -1773,6 +1879,7 @@ data:
     druid.indexer.logs.directory=/druid/deep-storage/task-logs
     druid.indexer.logs.type=file
     druid.indexer.runner.javaOptsArray=["-server","-XX:+ExitOnOutOfMemoryError","-Duser.timezone=UTC","-Dfile.encoding=UTF-8","-Djava.io.tmpdir=/tmp","-Dderby.stream.error.file=/tmp/derby.log","-Djava.util.logging.manager=org.apache.logging.log4j.jul.LogManager","-Dsun.net.inetaddr.ttl=5","-Dsun.net.inetaddr.negative.ttl=0","--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED","--add-exports=java.base/jdk.internal.ref=ALL-UNNAMED","--add-opens=java.base/java.io=ALL-UNNAMED","--add-opens=java.base/java.lang=ALL-UNNAMED","--add-opens=java.base/java.nio=ALL-UNNAMED","--add-opens=java.base/jdk.internal.ref=ALL-UNNAMED","--add-opens=java.base/sun.nio.ch=ALL-UNNAMED","--add-opens=jdk.management/com.sun.management.internal=ALL-UNNAMED","-Xms1120m","-Xmx1120m","-XX:MaxDirectMemorySize=432m","-XX:ActiveProcessorCount=1","-XX:+UseG1GC"]
+    druid.indexer.task.baseDir=/druid/data/worker
     druid.indexer.task.restoreTasksOnRestart=true
     druid.lookup.coordinatorFetchRetries=8
     druid.lookup.coordinatorRetryDelay=0
@@ -1792,14 +1899,14 @@ immutable: true
 kind: ConfigMap
 metadata:
   annotations:
-    druid-hooks.dev/name-checksum: 2a88be52a0
+    druid-hooks.dev/name-checksum: 8f0f73c70a
   labels:
     app.kubernetes.io/component: middlemanager
     app.kubernetes.io/instance: wiki
     app.kubernetes.io/managed-by: druid-hooks
     app.kubernetes.io/name: druid
     druid-hooks.dev/group: middlemanager
-  name: wiki-middlemanager-config-8b6d21d4d5
+  name: wiki-middlemanager-config-d3aeb240c4
   namespace: default
 ---
 apiVersion: policy/v1

@@ -1,0 +1,95 @@
+package api
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// The prefixes of Druid's own TLS settings for each database.
+const (
+	MySQLTLSPrefix      = "druid.metadata.mysql.ssl."
+	postgreSQLTLSPrefix = "druid.metadata.postgres.ssl."
+)
+
+// MySQLTLS says what a MySQL database's parameters ask of the link, in Connector/J's words or MariaDB's.
+func (db *Database) MySQLTLS() (encrypt, verify bool) {
+	on := func(name string) bool {
+		return is(string(db.Parameters[name]), "true") || is(string(db.Parameters[name]), "yes")
+	}
+	mode := strings.ToLower(string(db.Parameters["sslMode"]))
+	verify = on("verifyServerCertificate") || strings.HasPrefix(mode, "verify")
+	return verify || on("useSSL") || on("useSsl") || on("requireSSL") || mode == "required" || mode == "trust", verify
+}
+
+// databaseTLS refuses each way of asking for an encrypted link that Druid or the driver would pass over in silence.
+func (r *resolver) databaseTLS() {
+	switch store := r.Spec.MetadataStore; r.MetadataStore {
+	case StorePostgreSQL:
+		r.postgreSQLTLS("spec.metadataStore.postgresql.parameters", store.PostgreSQL)
+	case StoreMySQL:
+		r.mySQLTLS("spec.metadataStore.mysql.parameters", store.MySQL)
+	}
+}
+
+const mayBePlain = "so the link may not be encrypted"
+
+// ignoredParameters finds the other driver's words for TLS, and this one's in the wrong case.
+func (r *resolver) ignoredParameters(field string, db *Database, remedy string, understood ...string) {
+	words := []string{"ssl", "tls", "usessl", "usetls", "requiressl", "sslmode", "verifyservercertificate"}
+	for _, name := range slices.Sorted(maps.Keys(db.Parameters)) {
+		word := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name))
+		if slices.Contains(words, word) && !slices.Contains(understood, name) && !isOff(string(db.Parameters[name])) {
+			r.Add(Key(field, name), remedy, "is ignored by the driver, "+mayBePlain)
+		}
+	}
+}
+
+func isOff(value string) bool {
+	return slices.Contains([]string{"false", "no", "disable", "disabled"}, strings.ToLower(value))
+}
+
+// allowsPlain knows the modes of both drivers that go on without TLS.
+func allowsPlain(mode Text) bool {
+	return isOff(string(mode)) || slices.Contains([]string{"allow", "prefer", "preferred"}, strings.ToLower(string(mode)))
+}
+
+func (r *resolver) postgreSQLTLS(field string, db *Database) {
+	r.ignoredParameters(field, db, "write `sslmode: verify-full` or `sslmode: require`", "ssl", "sslmode")
+	asked := is(string(db.Parameters["ssl"]), "true")
+	for _, g := range slices.Concat(r.WithRole(Coordinator), r.WithRole(Overlord)) {
+		_, on, _ := g.Setting(postgreSQLTLSPrefix + "useSSL")
+		asked = asked || is(on, "true")
+		if entry, mode, ok := g.Setting(postgreSQLTLSPrefix + "sslMode"); ok && !allowsPlain(Text(mode)) && !is(on, "true") {
+			r.Add(entry, "move it to "+field+" as sslmode", "is ignored unless %suseSSL is true, "+mayBePlain, postgreSQLTLSPrefix)
+		}
+	}
+	// The driver lets sslmode win over ssl, and its address over what Druid passes.
+	if asked && allowsPlain(db.Parameters["sslmode"]) {
+		r.Add(Key(field, "sslmode"), "use require or verify-full", "overrides the setting that asks for TLS, "+mayBePlain)
+	}
+}
+
+func (r *resolver) mySQLTLS(field string, db *Database) {
+	r.ignoredParameters(field, db, "write `sslMode: VERIFY_IDENTITY` or `sslMode: REQUIRED`",
+		"sslMode", "useSSL", "useSsl", "requireSSL", "verifyServerCertificate")
+	encrypt, verify := db.MySQLTLS()
+	asked := encrypt
+	for _, g := range slices.Concat(r.WithRole(Coordinator), r.WithRole(Overlord)) {
+		const remedy = "remove it; the parameters are enough"
+		entry, on, ok := g.Setting(MySQLTLSPrefix + "useSSL")
+		asked = asked || is(on, "true")
+		if ok && encrypt && !is(on, "true") {
+			r.Add(entry, remedy, "overrides %s, "+mayBePlain, field)
+		}
+		switch entry, checks, ok := g.Setting(MySQLTLSPrefix + "verifyServerCertificate"); {
+		case ok && verify && !is(checks, "true"):
+			r.Add(entry, remedy, "overrides %s, so the server's certificate may go unchecked", field)
+		case is(checks, "true") && !encrypt && !is(on, "true"):
+			r.Add(entry, "move it to "+field, "is ignored unless %suseSSL is true, "+mayBePlain, MySQLTLSPrefix)
+		}
+	}
+	if asked && allowsPlain(db.Parameters["sslMode"]) {
+		r.Add(Key(field, "sslMode"), "use REQUIRED or VERIFY_IDENTITY", "overrides the setting that asks for TLS, "+mayBePlain)
+	}
+}

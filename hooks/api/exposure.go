@@ -1,0 +1,113 @@
+package api
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+)
+
+// IngressExposure is the name of the Ingress's Exposure. A Service's is named after its role.
+const IngressExposure = "ingress"
+
+// Exposure is a way in from outside Kubernetes, which the NetworkPolicies leave open.
+type Exposure struct {
+	Name string
+	// Role is that of the Service that it leads to.
+	Role Role
+	// Ranges are the callers' addresses. With none, callers cannot be told from pods.
+	Ranges []string
+}
+
+// Expose adds a way in, unless the cluster has one of that name.
+func (c *Cluster) Expose(exposure Exposure) {
+	if !slices.ContainsFunc(c.Exposures, func(e Exposure) bool { return e.Name == exposure.Name }) {
+		c.Exposures = append(c.Exposures, exposure)
+	}
+}
+
+// NetworkPolicy is spec.networkPolicy, or its default.
+func (c *Cluster) NetworkPolicy() *NetworkPolicySpec {
+	return cmp.Or(c.Spec.NetworkPolicy, &NetworkPolicySpec{})
+}
+
+// Authenticates says whether a group asks any of its callers who they are.
+func (c *Cluster) Authenticates(g *Group) bool { return c.Spec.Authentication != nil || hasOwnChain(g) }
+
+func (r *resolver) exposeService(field string, role Role, service ServiceSpec) {
+	if faults := r.ExposureFaults(field, r.WithRole(r.ServedBy(role)), r.Spec.TLS != nil, "spec.tls"); len(faults) > 0 {
+		r.Join(faults)
+		return
+	}
+	r.Expose(Exposure{Name: string(role), Role: role, Ranges: service.LoadBalancerSourceRanges})
+	clients := r.NetworkPolicy().Clients
+	if len(clients) > 0 && !slices.ContainsFunc(clients, func(peer networkingv1.NetworkPolicyPeer) bool { return peer.IPBlock != nil }) {
+		r.warn("%s exposes the %s, but spec.networkPolicy.clients admits only pods; add the callers' addresses as an ipBlock",
+			field, role)
+	}
+}
+
+func (r *resolver) exposeIngress(field string, ingress *IngressSpec) {
+	faults := r.ExposureFaults(field, r.WithRole(r.Entrance()), ingress.TLSSecretName != "", field+".tlsSecretName")
+	if r.Join(faults); len(faults) == 0 {
+		r.Expose(Exposure{Name: IngressExposure, Role: r.Entrance()})
+	}
+}
+
+// ExposureFaults refuses a field that opens groups to callers outside Kubernetes who need no password, or who would
+// send theirs in the clear. tlsField is what would encrypt that way in.
+func (c *Cluster) ExposureFaults(field string, groups []*Group, encrypted bool, tlsField string) (faults Faults) {
+	const anonymous = "exposes the %s %s, so whoever reaches it can read and change the data"
+	const consent = ", or accept that with spec.unsafe.anonymousExposure"
+	for _, g := range groups {
+		switch hole := c.anonymousAccess(g); {
+		case c.Spec.Unsafe.AnonymousExposure:
+		case hole != "":
+			faults.Add(field, "remove that setting or write it out without such access"+consent,
+				anonymous, g.Role, "though "+hole+" may admit callers with no credentials")
+		case !c.Authenticates(g):
+			faults.Add(field, "set `authentication: {basic: {}}`"+consent, anonymous, g.Role, "with no authentication")
+		}
+		if c.Authenticates(g) && !encrypted && !c.Spec.Unsafe.PlainTextPasswords {
+			faults.Add(field, "set "+tlsField+", or spec.unsafe.plainTextPasswords if something in front encrypts the link",
+				"exposes the %s without TLS, so its callers' passwords can be read on the way", g.Role)
+		}
+	}
+	return faults
+}
+
+// anonymousAccess finds the setting that lets, or may let, callers past a group's authentication.
+func (c *Cluster) anonymousAccess(g *Group) (field string) {
+	if !c.Authenticates(g) {
+		return ""
+	}
+	if field, value, ok := g.Setting("druid.auth.unsecuredPaths"); ok {
+		if paths, known := names(value); !known || slices.ContainsFunc(paths, func(path string) bool { return !isProbePath(path) }) {
+			return field
+		}
+	}
+	var chain []string
+	if basic := c.BasicAuthentication(); basic != nil {
+		chain = []string{basic.Authenticator()}
+	}
+	if field, value, ok := g.Setting(chainProperty); ok {
+		// Druid takes an empty chain for allowAll, and gives that name its own meaning.
+		if chain, _ = names(value); len(chain) == 0 || slices.Contains(chain, "allowAll") {
+			return field
+		}
+	}
+	for _, name := range chain {
+		field, kind, ok := g.Setting("druid.auth.authenticator." + name + ".type")
+		// trustedDomain goes by the caller's address, which behind a proxy is the proxy's.
+		if ok && (isUnknown(kind) || is(kind, "allowAll") || is(kind, "anonymous") || is(kind, "trustedDomain")) {
+			return field
+		}
+	}
+	return ""
+}
+
+func isProbePath(path string) bool {
+	last := path[strings.LastIndexByte(path, '/')+1:]
+	return slices.Contains([]string{"health", "ready", "readiness", "selfDiscovered", "isLeader"}, last)
+}

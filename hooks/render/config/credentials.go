@@ -1,0 +1,119 @@
+package config
+
+import (
+	_ "embed"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+)
+
+// dropUnusedCredentials takes from a group the credentials that its role never reads, unless the group itself names them.
+func (b *builder) dropUnusedCredentials() {
+	if !b.group.Role.IsMaster() {
+		b.dropReference("druid.metadata.storage.connector.password")
+	}
+	if b.usesDeepStorage() {
+		return
+	}
+	for _, name := range []string{"druid.s3.accessKey", "druid.s3.secretKey"} {
+		b.dropReference(name)
+	}
+	for _, name := range []string{"druid.azure.key", "druid.azure.sharedAccessStorageToken"} {
+		if b.dropReference(name) {
+			// Druid's Azure module insists on some way to log in, though it is never tried.
+			b.setDefault("druid.azure.useAzureCredentialsChain", "true")
+		}
+	}
+	if i := slices.IndexFunc(b.Env, func(v corev1.EnvVar) bool { return v.Name == "GOOGLE_APPLICATION_CREDENTIALS" }); i >= 0 {
+		key := b.Env[i]
+		b.unsetEnv(key.Name)
+		var others []corev1.VolumeProjection
+		for _, file := range b.Credentials {
+			if api.CredentialsPath+"/"+file.Secret.Items[0].Path != key.Value {
+				others = append(others, file)
+			}
+		}
+		b.Credentials = others
+	}
+}
+
+func (b *builder) dropReference(property string) (dropped bool) {
+	variable := propertyVariable(property)
+	if _, own := b.group.Spec.PropertiesFrom[property]; own || !strings.Contains(b.Properties[property], variable) {
+		return false
+	}
+	delete(b.Properties, property)
+	b.unsetEnv(variable)
+	return true
+}
+
+func (b *builder) usesDeepStorage() bool {
+	switch b.group.Role {
+	case api.Router:
+		return false
+	case api.Coordinator:
+		return b.runsTaskSpecs()
+	case api.Broker:
+		// A Broker reads it for broadcast segments, for the results of queries from deep storage, and for lookups in files.
+		_, _, broadcast := b.group.Setting(CacheProperty)
+		_, _, results := b.group.Setting("druid.msq.intermediate.storage.enable")
+		return broadcast || results || slices.ContainsFunc(b.extensions, func(name string) bool { return strings.Contains(name, "lookup") })
+	}
+	return true
+}
+
+// runsTaskSpecs is true of the Overlord too, for its supervisors and its sampler.
+func (b *builder) runsTaskSpecs() bool {
+	return b.group.Role.IsWorker() || b.group.Role == b.cluster.ServedBy(api.Overlord)
+}
+
+//go:embed programs/seal-credentials.sh
+var sealScript string
+
+// A pod that has SealedVariable starts through SealScript, which moves the variables that it lists to files.
+const (
+	SealedVariable = "SEALED_VARIABLES"
+	SealScript     = "seal-credentials.sh"
+)
+
+// sealCredentials takes our credentials out of Java's environment. Any task spec can name a variable as the password
+// for a server of its author's, whereas reading a file takes a permission of its own.
+func (b *builder) sealCredentials() {
+	// Tasks that run as Jobs get this group's properties, but do not start through our script.
+	if _, runner, _ := b.group.Setting("druid.indexer.runner.type"); !b.runsTaskSpecs() || strings.HasPrefix(runner, "k8s") {
+		return
+	}
+	var sealed []string
+	for _, v := range b.Env {
+		if v.ValueFrom != nil && v.ValueFrom.SecretKeyRef != nil && b.readFromFile(v.Name) {
+			sealed = append(sealed, v.Name)
+		}
+	}
+	if len(sealed) > 0 {
+		slices.Sort(sealed)
+		b.setEnv(SealedVariable, strings.Join(sealed, " "))
+		b.Files[SealScript] = sealScript
+	}
+}
+
+// readFromFile points the properties that read a variable at its file. It leaves one that the user's own text names.
+func (b *builder) readFromFile(variable string) bool {
+	file := "${file:UTF-8:" + api.SealedPath + "/" + variable
+	changed := map[string]string{}
+	for name, value := range b.Properties {
+		switch {
+		case value == passwordIn(variable):
+			changed[name] = file + ".json}"
+		case value == "${env:"+variable+"}":
+			changed[name] = file + "}"
+		case strings.Contains(value, variable):
+			return false
+		}
+	}
+	maps.Copy(b.Properties, changed)
+	return len(changed) > 0
+}

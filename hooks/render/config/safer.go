@@ -1,0 +1,67 @@
+package config
+
+import (
+	"strings"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+)
+
+// saferDefaults is what the first release did not write. It comes after the user's properties, and leaves them alone.
+func (b *builder) saferDefaults() {
+	if b.group.Role.IsWorker() {
+		// The list of tasks to resume, finished tasks and shuffle files go here, and not under baseTaskDirs.
+		b.setDefault("druid.indexer.task.baseDir", b.dataPath()+"/worker")
+	}
+	if b.group.Role.IsMaster() {
+		b.keepUnusedSegments()
+		b.encryptMySQL()
+	}
+	b.dropUnusedCredentials()
+	if b.cluster.Authenticates(b.group) {
+		// Otherwise the right to write one datasource lets a task read any file or address that its worker can.
+		b.setDefault("druid.auth.enableInputSourceSecurity", "true")
+		b.sealCredentials()
+	}
+}
+
+func (b *builder) setDefault(name, value string) {
+	if _, set := b.Properties[name]; !set {
+		b.set(name, value)
+	}
+}
+
+// firstWithEmbeddedKill is the release whose Overlord can delete unused segments by itself.
+const firstWithEmbeddedKill = 34
+
+// keepUnusedSegments leaves what a rule has dropped in deep storage, whatever a later release's default is.
+func (b *builder) keepUnusedSegments() {
+	if b.cluster.Version.Major() >= firstWithEmbeddedKill {
+		b.setDefault("druid.manager.segments.killUnused.enabled", "false")
+		b.setDefault("druid.coordinator.kill.on", "false")
+	}
+}
+
+// encryptMySQL repeats the parameters in Druid's own settings, which are false by default and win over the address.
+func (b *builder) encryptMySQL() {
+	if b.cluster.MetadataStore != api.StoreMySQL {
+		return
+	}
+	db := b.cluster.Spec.MetadataStore.MySQL
+	encrypt, verify := db.MySQLTLS()
+	if _, on, _ := b.group.Setting(api.MySQLTLSPrefix + "useSSL"); !encrypt && !strings.EqualFold(on, "true") {
+		return
+	}
+	b.setDefault(api.MySQLTLSPrefix+"useSSL", "true")
+	if verify {
+		b.setDefault(api.MySQLTLSPrefix+"verifyServerCertificate", "true")
+	}
+	// With useSSL alone, Connector/J goes on in the clear if the server offers no TLS.
+	const uri = "druid.metadata.storage.connector.connectURI"
+	if _, _, own := b.group.Setting(uri); !own && db.Parameters["requireSSL"] == "" {
+		separator := "?"
+		if len(db.Parameters) > 0 {
+			separator = "&"
+		}
+		b.set(uri, b.Properties[uri]+separator+"requireSSL=true")
+	}
+}

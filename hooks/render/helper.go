@@ -1,0 +1,49 @@
+package render
+
+import (
+	"encoding/json"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+)
+
+// HelperPod is the start of a pod that runs druid-hooks' own image. It may go wherever the
+// cluster's pods may. It needs no valid spec, since teardown must work without one.
+func HelperPod(spec *api.Spec) corev1.PodSpec {
+	var template struct {
+		Spec struct {
+			Tolerations      []corev1.Toleration           `json:"tolerations"`
+			NodeSelector     map[string]string             `json:"nodeSelector"`
+			ImagePullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets"`
+		} `json:"spec"`
+	}
+	pod := corev1.PodSpec{
+		EnableServiceLinks: new(false), SecurityContext: restrictedPod(), ImagePullSecrets: pullSecrets(spec.ImagePullSecrets),
+	}
+	if spec.PodTemplate != nil && json.Unmarshal(spec.PodTemplate.Raw, &template) == nil {
+		pod.Tolerations, pod.NodeSelector = template.Spec.Tolerations, template.Spec.NodeSelector
+		pod.ImagePullSecrets = append(pod.ImagePullSecrets, template.Spec.ImagePullSecrets...)
+	}
+	return pod
+}
+
+// HelperResources are those of such a pod's container, which needs memoryMiB. They fit a LimitRange with the usual
+// minimums and ratios, and spec.helperResources is laid over them. Like HelperPod, it needs no valid spec.
+func HelperResources(spec *api.Spec, memoryMiB int64) corev1.ResourceRequirements {
+	const leastMiB = 64
+	memory := *resource.NewQuantity(max(memoryMiB, leastMiB)<<20, resource.BinarySI)
+	requests := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("50m"), corev1.ResourceMemory: memory}
+	limits := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("200m"), corev1.ResourceMemory: memory}
+	own := spec.HelperOverrides()
+	maps.Copy(requests, own.Requests)
+	maps.Copy(limits, own.Limits)
+	for name, request := range requests {
+		if limit, ok := limits[name]; ok && request.Cmp(limit) > 0 {
+			limits[name] = request
+		}
+	}
+	return corev1.ResourceRequirements{Requests: requests, Limits: limits}
+}

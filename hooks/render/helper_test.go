@@ -1,0 +1,33 @@
+package render_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	"sigs.k8s.io/yaml"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/hooks/render"
+)
+
+func TestHelpersFitALimitRangeAndFollowTheSpec(t *testing.T) {
+	for name, test := range map[string]struct{ resources, want string }{
+		"the usual minimums":         {"null", "50m-200m 64Mi-64Mi"},
+		"a request raises its limit": {"{requests: {cpu: 250m, memory: 128Mi}}", "250m-250m 128Mi-128Mi"},
+		"a limit is also requested":  {"{limits: {cpu: 100m}}", "100m-100m 64Mi-64Mi"},
+		"what is not valid is left":  {"{requests: {cpu: lots, memory: 1Gi}, limits: {memory: 128Mi}}", "50m-200m 1Gi-1Gi"},
+	} {
+		var spec api.Spec
+		require.NoError(t, yaml.UnmarshalStrict([]byte("helperResources: "+test.resources), &spec))
+		r := render.HelperResources(&spec, 32)
+		got := fmt.Sprintf("%s-%s %s-%s", r.Requests.Cpu(), r.Limits.Cpu(), r.Requests.Memory(), r.Limits.Memory())
+		assert.Equal(t, test.want, got, name)
+	}
+	exporter := shared[*appsv1.Deployment](wikiWith(t, "helperResources: {requests: {memory: 128Mi}}"), "wiki-metrics")
+	main := exporter.Spec.Template.Spec.Containers[0]
+	assert.Equal(t, "128Mi", main.Resources.Limits.Memory().String())
+	assert.Equal(t, "80MiB", main.Env[0].Value)
+}

@@ -1,0 +1,110 @@
+package render
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+)
+
+// A pod has one of these. Both are admitted, so that callers keep the old pods while a change of spec.tls waits.
+var clientPorts = []string{"http", "https"}
+
+// networkPolicies add up: the first closes every pod to outsiders, and the others each open one port.
+func networkPolicies(cluster *api.Cluster) []Object {
+	spec := cluster.NetworkPolicy()
+	if spec.Disabled {
+		return nil
+	}
+	policies := append([]Object{membersPolicy(cluster)}, clientPolicies(cluster)...)
+	if !cluster.Monitored() {
+		return policies
+	}
+	scrapers := spec.Scrapers
+	if len(scrapers) == 0 {
+		scrapers = []networkingv1.NetworkPolicyPeer{{
+			NamespaceSelector: &metav1.LabelSelector{},
+			PodSelector:       &metav1.LabelSelector{MatchLabels: map[string]string{api.NameLabel: "prometheus"}},
+		}}
+	}
+	exporter := metav1.LabelSelector{MatchLabels: exporterPodLabels(cluster)}
+	return append(policies, networkPolicy(cluster, "scrapers", exporter, scrapers, metricsPort))
+}
+
+func membersPolicy(cluster *api.Cluster) Object {
+	// Without the name label, this also selects the pods of the tasks and of the exporter.
+	ours := metav1.LabelSelector{MatchLabels: cluster.Labels()}
+	delete(ours.MatchLabels, api.NameLabel)
+	// A StatefulSet of the user's own joins the cluster with just these two labels.
+	theirs := withRoles(map[string]string{api.InstanceLabel: cluster.Name}, api.DruidRoles()...)
+	return networkPolicy(cluster, "members", ours, []networkingv1.NetworkPolicyPeer{{PodSelector: &ours}, {PodSelector: &theirs}})
+}
+
+func clientPolicies(cluster *api.Cluster) []Object {
+	roles := []api.Role{api.Broker, api.Router}
+	for role := range cluster.Spec.Services {
+		if servedBy := cluster.ServedBy(role); servedBy != "" {
+			roles = append(roles, servedBy)
+		}
+	}
+	if named := cluster.NetworkPolicy().Clients; len(named) > 0 {
+		return []Object{networkPolicy(cluster, "clients", withRoles(cluster.Labels(), roles...), named, clientPorts...)}
+	}
+	called := withRoles(cluster.Labels(), append(roles, api.Coordinator, api.Overlord)...)
+	namespace := []networkingv1.NetworkPolicyPeer{{PodSelector: &metav1.LabelSelector{}}}
+	policies := []Object{networkPolicy(cluster, "clients", called, namespace, clientPorts...)}
+	for _, exposure := range cluster.Exposures {
+		// No peer means everybody: a node port hides its callers, and an ingress controller may run anywhere.
+		var callers []networkingv1.NetworkPolicyPeer
+		for _, cidr := range exposure.Ranges {
+			callers = append(callers, networkingv1.NetworkPolicyPeer{IPBlock: &networkingv1.IPBlock{CIDR: cidr}})
+		}
+		if role := cluster.ServedBy(exposure.Role); role != "" {
+			exposed := metav1.LabelSelector{MatchLabels: cluster.RoleLabels(role)}
+			policies = append(policies, networkPolicy(cluster, "exposed-"+exposure.Name, exposed, callers, clientPorts...))
+		}
+	}
+	return policies
+}
+
+// needsSourceAddresses says whether a NetworkPolicy admits a role's callers by the source ranges of its load balancer.
+func needsSourceAddresses(cluster *api.Cluster, role api.Role) bool {
+	policy := cluster.NetworkPolicy()
+	return !policy.Disabled && len(policy.Clients) == 0 && len(cluster.Spec.Services[role].LoadBalancerSourceRanges) > 0
+}
+
+func withRoles(labels map[string]string, roles ...api.Role) metav1.LabelSelector {
+	var names []string
+	for _, role := range roles {
+		names = append(names, string(role))
+	}
+	slices.Sort(names)
+	return metav1.LabelSelector{MatchLabels: labels, MatchExpressions: []metav1.LabelSelectorRequirement{
+		{Key: api.ComponentLabel, Operator: metav1.LabelSelectorOpIn, Values: slices.Compact(names)},
+	}}
+}
+
+// networkPolicy opens the named ports of pods, or all of them, to peers.
+func networkPolicy(
+	cluster *api.Cluster, name string, pods metav1.LabelSelector, peers []networkingv1.NetworkPolicyPeer, ports ...string,
+) *networkingv1.NetworkPolicy {
+	rule := networkingv1.NetworkPolicyIngressRule{From: peers}
+	for _, port := range ports {
+		rule.Ports = append(rule.Ports, networkingv1.NetworkPolicyPort{
+			Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromString(port)),
+		})
+	}
+	return &networkingv1.NetworkPolicy{
+		TypeMeta:   metav1.TypeMeta{APIVersion: networkingVersion, Kind: "NetworkPolicy"},
+		ObjectMeta: Meta(cluster.Identity, cluster.Name+"-"+name, cluster.Labels()),
+		Spec: networkingv1.NetworkPolicySpec{
+			PodSelector: pods,
+			PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
+			Ingress:     []networkingv1.NetworkPolicyIngressRule{rule},
+		},
+	}
+}
