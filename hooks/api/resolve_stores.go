@@ -71,21 +71,47 @@ func (r *resolver) deepStorage() {
 	switch {
 	case store.S3 != nil:
 		r.DeepStorage = StoreS3
-		r.s3(field+".s3", store.S3)
 	case store.GCS != nil:
 		r.DeepStorage = StoreGCS
-		r.bucket(field+".gcs.bucket", store.GCS.Bucket)
-		r.secretFrom(field+".gcs.credentialsFrom", store.GCS.CredentialsFrom)
 	case store.Azure != nil:
 		r.DeepStorage = StoreAzure
-		r.azure(field+".azure", store.Azure)
 	case store.HDFS != nil:
 		r.DeepStorage = StoreHDFS
-		r.required(field+".hdfs.directory", store.HDFS.Directory, "give one like hdfs://namenode:8020/druid")
 	case store.Volume != nil && store.Volume.ClaimName != "":
 		r.DeepStorage = StoreClaim
-		r.objectName(field+".volume.claimName", store.Volume.ClaimName)
-		if store.Volume.Size != "" || store.Volume.StorageClassName != nil {
+	}
+	r.stores(field, &PreviousDeepStorage{S3: store.S3, GCS: store.GCS, Azure: store.Azure, HDFS: store.HDFS, Volume: store.Volume})
+	previous := store.Previous
+	if previous == nil {
+		return
+	}
+	r.stores(field+".previous", previous)
+	if (store.S3 != nil && previous.S3 != nil) || (store.GCS != nil && previous.GCS != nil) ||
+		(store.Azure != nil && previous.Azure != nil) || (store.HDFS != nil && previous.HDFS != nil) ||
+		(store.Volume != nil && previous.Volume != nil) {
+		r.Add(field+".previous", "remove it; another bucket or directory on the same server stays readable without it",
+			"names the kind of store that is in use, and Druid has one client for each kind")
+	}
+}
+
+// stores checks each kind of deep storage that is given.
+func (r *resolver) stores(field string, stores *PreviousDeepStorage) {
+	if stores.S3 != nil {
+		r.s3(field+".s3", stores.S3)
+	}
+	if stores.GCS != nil {
+		r.bucket(field+".gcs.bucket", stores.GCS.Bucket)
+		r.secretFrom(field+".gcs.credentialsFrom", stores.GCS.CredentialsFrom)
+	}
+	if stores.Azure != nil {
+		r.azure(field+".azure", stores.Azure)
+	}
+	if stores.HDFS != nil {
+		r.required(field+".hdfs.directory", stores.HDFS.Directory, "give one like hdfs://namenode:8020/druid")
+	}
+	if volume := stores.Volume; volume != nil && volume.ClaimName != "" {
+		r.objectName(field+".volume.claimName", volume.ClaimName)
+		if volume.Size != "" || volume.StorageClassName != nil {
 			r.Add(field+".volume", "remove them or claimName", "size and storageClassName do not apply to your own claim")
 		}
 	}
@@ -131,6 +157,10 @@ func (r *resolver) trialStores() {
 		if r.MetadataStore == StoreDerby && (count > 1 || g.Spec.Autoscaled || g != coordinators[0]) {
 			r.Add(g.Field, "run one Coordinator with `replicas: 1`, or use PostgreSQL or MySQL in spec.metadataStore", "Derby allows one Coordinator only")
 		}
+	}
+	if old := r.PreviousDeepStorage().Volume; old != nil && old.ClaimName == "" && r.DeepStorage != StoreVolume && len(coordinators) > 0 {
+		spec := VolumeSpec{Size: old.Size, StorageClassName: old.StorageClassName}
+		coordinators[0].AddVolume(r.volume("spec.deepStorage.previous.volume", DeepStorageVolume, spec, defaultVolumeSize))
 	}
 	if r.DeepStorage == StoreVolume && r.MetadataStore != StoreDerby && count > 1 {
 		r.warn("spec.deepStorage: the default volume is on the first Coordinator's disk, so the others cannot show task logs; use an object store or a claim of your own")

@@ -3,6 +3,20 @@ package api
 // DataConsent is the part of Unsafe that concerns stored data. Consent to a one-time
 // event names the value that it covers, so it does not cover the next one.
 type DataConsent struct {
-	// The version to go back to, where that is more than one major version below the one that runs.
+	// The version to go back to, where that is neither the one that ran before nor within one major version of the newest that ran.
 	Downgrade string `json:"downgrade,omitempty"`
+	// The new address of the same ZooKeeper ensemble, spelt as the refusal spells it. The edit is then rolled out while pods run.
+	SameZooKeeper string `json:"sameZooKeeper,omitempty"`
+	// The new address of the same database, spelt as the refusal spells it. Pods may run meanwhile, and Historicals keep their caches.
+	SameMetadataStore string `json:"sameMetadataStore,omitempty"`
+	// The address of a database that another cluster names too, spelt as the refusal spells it.
+	SharedMetadataStore string `json:"sharedMetadataStore,omitempty"`
+	// Earlier deep storage that Druid no longer needs to read, spelt as the refusal spells it.
+	// +kubebuilder:validation:MaxItems=200
+	DeepStorageMoved []string `json:"deepStorageMoved,omitempty"`
+	// Says that the default load rules are kept in Druid, so that no Historical needs to be in _default_tier.
+	RulesInDruid bool `json:"rulesInDruid,omitempty"`
+	// Tiers whose Historicals are neither a group nor a StatefulSet with this cluster's labels. Load rules may name them.
+	// +kubebuilder:validation:MaxItems=200
+	ExternalTiers []string `json:"externalTiers,omitempty"`
 }

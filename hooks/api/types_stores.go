@@ -79,6 +79,22 @@ type DeepStorage struct {
 	HDFS *HDFS `json:"hdfs,omitempty"`
 	// One file system that the pods share.
 	Volume *SharedVolume `json:"volume,omitempty"`
+	// Deep storage of other kinds that still holds segments. Druid reads them there, and writes nothing new.
+	Previous *PreviousDeepStorage `json:"previous,omitempty"`
+}
+
+// PreviousDeepStorage is what deepStorage named before. Druid has one client for each kind of store.
+type PreviousDeepStorage struct {
+	// The earlier deepStorage.s3.
+	S3 *S3 `json:"s3,omitempty"`
+	// The earlier deepStorage.gcs.
+	GCS *GCS `json:"gcs,omitempty"`
+	// The earlier deepStorage.azure.
+	Azure *Azure `json:"azure,omitempty"`
+	// The earlier deepStorage.hdfs.
+	HDFS *HDFS `json:"hdfs,omitempty"`
+	// The earlier deepStorage.volume; {} is the default deep storage.
+	Volume *SharedVolume `json:"volume,omitempty"`
 }
 
 // S3 is a bucket in Amazon S3 or a compatible store.

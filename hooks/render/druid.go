@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	druidContainer = "druid"
+	// DruidContainer is the main container of a Druid pod.
+	DruidContainer = "druid"
 	httpPort       = "http"
 	cacheVariable  = "SEGMENT_CACHE_LOCATIONS"
 )
@@ -40,7 +41,7 @@ func startCommand(cluster *api.Cluster) []string {
 func druidPod(cluster *api.Cluster, group *Group, configMap string) corev1.PodTemplateSpec {
 	g := group.Spec
 	main := corev1.Container{
-		Name:       druidContainer,
+		Name:       DruidContainer,
 		Image:      cluster.Image,
 		WorkingDir: api.DruidHome,
 		// The image's entry point would keep example settings and print passwords.
@@ -94,19 +95,12 @@ func filesFrom(g *api.Group) []corev1.VolumeProjection {
 
 // mountDeepStorage gives one file system to every role that reads or writes segments or task logs.
 func mountDeepStorage(pod *corev1.PodTemplateSpec, cluster *api.Cluster, g *api.Group) {
-	holder := cluster.StoreHolder()
-	if g.Role == api.Broker || g.Role == api.Router || holder == nil {
+	claim, ours := cluster.DeepStorageClaim()
+	if g.Role == api.Broker || g.Role == api.Router || claim == "" {
 		return
 	}
-	var claim string
-	switch cluster.DeepStorage {
-	case api.StoreClaim:
-		claim = cluster.Spec.DeepStorage.Volume.ClaimName
-	case api.StoreVolume:
-		claim = api.ClaimName(api.DeepStorageVolume, holder.StatefulSet, 0)
+	if ours {
 		keepOnOneNode(pod, cluster)
-	default:
-		return
 	}
 	// The holder has it mounted already, from its claim template.
 	if g.Volume(api.DeepStorageVolume) == nil {

@@ -1,5 +1,8 @@
-// Package guard refuses a spec that is valid by itself, but would harm what is running:
-// one that changes what Kubernetes cannot, strands Druid's data, or takes another's disks.
+// Package guard refuses a spec that is valid by itself, but would harm what is running: one that changes what
+// Kubernetes cannot, splits the cluster in two, unloads or strands Druid's data, or takes another's disks or database.
+//
+// What runs is read from the live pod templates and their ConfigMaps. What ran before is in the history, a mark
+// on the Coordinators' StatefulSets, and in a mark on each Historical's that says whose segments its caches hold.
 package guard
 
 import (
@@ -11,27 +14,35 @@ import (
 // checker gathers the faults of one spec.
 type checker struct {
 	api.Faults
-	cluster   *api.Cluster
-	world     *observe.World
-	sentRules *api.Rules
+	*comparison
 }
 
 // Check compares a spec with what runs. sentRules are the last rules that reached Druid, or nil.
 func Check(cluster *api.Cluster, world *observe.World, sentRules *api.Rules) api.Faults {
-	c := &checker{cluster: cluster, world: world, sentRules: sentRules}
-	for _, live := range c.world.Ours() {
-		c.stores(live)
+	c := &checker{comparison: compare(cluster, world)}
+	for _, live := range world.Ours() {
+		c.trialStores(live)
 		c.security(live)
-		for _, g := range c.cluster.AllGroups() {
+		for _, g := range cluster.AllGroups() {
 			c.identity(g, live)
 		}
 	}
-	for _, g := range c.cluster.AllGroups() {
+	for _, g := range cluster.AllGroups() {
 		for _, v := range g.Volumes {
-			if live := c.world.Live(g.StatefulSet); !v.Ephemeral && (live == nil || live.ClaimTemplate(v.Name) == nil) {
+			if live := world.Live(g.StatefulSet); !v.Ephemeral && (live == nil || live.ClaimTemplate(v.Name) == nil) {
 				c.claimNames(g, v)
 			}
 		}
+	}
+	// A spec with no Coordinator is refused already, and says too little to be compared.
+	if cluster.StoreHolder() != nil {
+		c.zooKeeperMove()
+		c.databaseMove()
+		c.sharedDatabase()
+		c.deepStorage()
+		c.downgrade()
+		c.lastOfRole()
+		c.tiers(sentRules)
 	}
 	return c.Faults
 }
@@ -42,22 +53,25 @@ func (c *checker) identity(g *api.Group, live *observe.StatefulSet) {
 		c.Add(g.Field+".statefulSetName", "set it to "+live.Name+", or add a new group and remove this one",
 			"the group's StatefulSet would change from %s to %s and leave its disks behind", live.Name, api.Quote(g.StatefulSet))
 	case sameSet && !sameGroup:
-		c.Add(g.Field, "name the group "+live.Group(), "its StatefulSet %s belongs to the group %s, and a selector cannot change", live.Name, live.Group())
+		c.Add(g.Field, "name the group "+live.Group(),
+			"its StatefulSet %s belongs to the group %s, and a selector cannot change", live.Name, live.Group())
 	case sameSet && live.Role() != g.Role:
-		c.Add(g.Field+".role", "put it back; add a group of another name with the new role", "cannot change from %s to %s", live.Role(), g.Role)
+		c.Add(g.Field+".role", "put it back; add a group of another name with the new role",
+			"cannot change from %s to %s", live.Role(), g.Role)
 	}
 }
 
-// stores refuses to fall back to a trial store, or to move one to a new disk. Naming
-// another real store is deliberate, and whether that one is empty cannot be seen from here.
-func (c *checker) stores(live *observe.StatefulSet) {
+// trialStores refuses to fall back to a trial store, or to move one to a new disk.
+func (c *checker) trialStores(live *observe.StatefulSet) {
 	const startOver = "put it back; to start again from nothing, delete the cluster and create it anew"
 	metadata, deep := live.Annotations[api.MetadataStoreMark], live.Annotations[api.DeepStorageMark]
-	usesDerby, usesVolume := c.cluster.MetadataStore == api.StoreDerby, c.cluster.DeepStorage == api.StoreVolume
+	usesDerby := c.cluster.MetadataStore == api.StoreDerby
 	if usesDerby && metadata != "" && metadata != api.StoreDerby {
 		c.Add("spec.metadataStore", startOver, "was %s, and Druid would now start on an empty Derby", metadata)
 	}
-	if usesVolume && deep != "" && deep != api.StoreVolume {
+	// A spec that says what became of the old store has not merely lost its deepStorage.
+	deliberate := c.cluster.PreviousDeepStorage() != (api.PreviousDeepStorage{}) || len(c.consent.DeepStorageMoved) > 0
+	if c.cluster.DeepStorage == api.StoreVolume && deep != "" && deep != api.StoreVolume && !deliberate {
 		c.Add("spec.deepStorage", startOver, "was %s, and Druid would now start on an empty volume", deep)
 	}
 	holder := c.cluster.StoreHolder()
@@ -68,7 +82,7 @@ func (c *checker) stores(live *observe.StatefulSet) {
 	if usesDerby && metadata == api.StoreDerby {
 		c.Add(holder.Field, remedy, "would start on an empty Derby: the database is on the disk of the group %s", live.Group())
 	}
-	if usesVolume && live.ClaimTemplate(api.DeepStorageVolume) != nil {
+	if _, ours := c.cluster.DeepStorageClaim(); ours && live.ClaimTemplate(api.DeepStorageVolume) != nil {
 		c.Add(holder.Field, remedy, "would start on empty deep storage: the segments are on the disk of the group %s", live.Group())
 	}
 }
@@ -79,13 +93,12 @@ func (c *checker) security(live *observe.StatefulSet) {
 		return
 	}
 	const problem = "cannot be turned on or off while pods run, since old and new ones could not talk to each other"
-	const remedy = "set spec.stopped, wait for the pods to go, and then clear it"
 	was := render.SecurityOf(&live.Spec.Template.Spec)
 	if was.TLS != (c.cluster.Spec.TLS != nil) {
-		c.Add("spec.tls", remedy, problem)
+		c.Add("spec.tls", stopFirst, problem)
 	}
 	if was.Authentication != (c.cluster.BasicAuthentication() != nil) {
-		c.Add("spec.authentication", remedy, problem)
+		c.Add("spec.authentication", stopFirst, problem)
 	}
 }
 

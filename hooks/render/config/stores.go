@@ -13,6 +13,8 @@ import (
 
 const connector = "druid.metadata.storage.connector."
 
+const hdfsExtension = "druid-hdfs-storage"
+
 // DerbyPort is where a Coordinator serves Derby.
 const DerbyPort = 1527
 
@@ -96,12 +98,30 @@ func (b *builder) deepStorage() {
 	case api.StoreAzure:
 		b.azure(store.Azure)
 	case api.StoreHDFS:
-		b.extensions = append(b.extensions, "druid-hdfs-storage")
+		b.extensions = append(b.extensions, hdfsExtension)
 		b.storageTypes("hdfs", "hdfs")
 		b.directories(strings.TrimRight(store.HDFS.Directory, "/"))
 	default:
 		b.storageTypes("local", "file")
 		b.directories(api.DeepStoragePath)
+	}
+	b.previousDeepStorage()
+}
+
+// previousDeepStorage adds the clients alone: each segment's record names its own kind of store, bucket and path.
+func (b *builder) previousDeepStorage() {
+	previous := b.cluster.PreviousDeepStorage()
+	if previous.S3 != nil {
+		b.s3Client(previous.S3)
+	}
+	if previous.GCS != nil {
+		b.gcsClient(previous.GCS)
+	}
+	if previous.Azure != nil {
+		b.azureClient(previous.Azure)
+	}
+	if previous.HDFS != nil {
+		b.extensions = append(b.extensions, hdfsExtension)
 	}
 }
 
@@ -109,7 +129,7 @@ func (b *builder) deepStorage() {
 const firstWithAWSSDK2 = 37
 
 func (b *builder) s3(s3 *api.S3) {
-	b.extensions = append(b.extensions, "druid-s3-extensions")
+	b.s3Client(s3)
 	b.storageTypes("s3", "s3")
 	b.setText("druid.storage.bucket", s3.Bucket)
 	b.setText("druid.storage.baseKey", under(s3.Prefix, segmentsDir))
@@ -118,6 +138,10 @@ func (b *builder) s3(s3 *api.S3) {
 	// New buckets reject ACLs.
 	b.set("druid.storage.disableAcl", "true")
 	b.set("druid.indexer.logs.disableAcl", "true")
+}
+
+func (b *builder) s3Client(s3 *api.S3) {
+	b.extensions = append(b.extensions, "druid-s3-extensions")
 	b.setFrom("druid.s3.accessKey", s3.AccessKeyFrom)
 	b.setFrom("druid.s3.secretKey", s3.SecretKeyFrom)
 
@@ -141,25 +165,33 @@ func (b *builder) s3(s3 *api.S3) {
 }
 
 func (b *builder) gcs(gcs *api.GCS) {
-	b.extensions = append(b.extensions, "druid-google-extensions")
+	b.gcsClient(gcs)
 	b.storageTypes("google", "google")
-	b.setText("druid.google.bucket", gcs.Bucket)
-	b.setText("druid.google.prefix", under(gcs.Prefix, segmentsDir))
 	b.setText("druid.indexer.logs.bucket", gcs.Bucket)
 	b.setText("druid.indexer.logs.prefix", under(gcs.Prefix, taskLogsDir))
+}
+
+func (b *builder) gcsClient(gcs *api.GCS) {
+	b.extensions = append(b.extensions, "druid-google-extensions")
+	b.setText("druid.google.bucket", gcs.Bucket)
+	b.setText("druid.google.prefix", under(gcs.Prefix, segmentsDir))
 	if from := gcs.CredentialsFrom; from != nil && from.SecretKeyRef != nil {
 		b.setEnv("GOOGLE_APPLICATION_CREDENTIALS", b.mountSecret("gcs.json", from.SecretKeyRef))
 	}
 }
 
 func (b *builder) azure(azure *api.Azure) {
-	b.extensions = append(b.extensions, "druid-azure-extensions")
+	b.azureClient(azure)
 	b.storageTypes("azure", "azure")
+	b.setText("druid.indexer.logs.container", azure.Container)
+	b.setText("druid.indexer.logs.prefix", under(azure.Prefix, taskLogsDir))
+}
+
+func (b *builder) azureClient(azure *api.Azure) {
+	b.extensions = append(b.extensions, "druid-azure-extensions")
 	b.setText("druid.azure.account", azure.Account)
 	b.setText("druid.azure.container", azure.Container)
 	b.setText("druid.azure.prefix", under(azure.Prefix, segmentsDir))
-	b.setText("druid.indexer.logs.container", azure.Container)
-	b.setText("druid.indexer.logs.prefix", under(azure.Prefix, taskLogsDir))
 	b.setFrom("druid.azure.key", azure.KeyFrom)
 	b.setFrom("druid.azure.sharedAccessStorageToken", azure.SASTokenFrom)
 	if azure.KeyFrom == nil && azure.SASTokenFrom == nil {

@@ -1,0 +1,96 @@
+package guard
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
+	"druid-hooks.dev/druid-hooks/hooks/render/config"
+)
+
+// A Historical announces every segment in its cache when it starts, and Brokers query whatever is announced.
+// So a cache that one database filled must not be started on another.
+
+// emptyCache is api.CacheStoreMark until a Coordinator has been ready.
+const emptyCache = "none"
+
+// caches gives each Historical group's mark, and the way out for those whose caches another database than target filled.
+func (c *comparison) caches(target string) (marks, stale map[string]string) {
+	marks, stale = map[string]string{}, map[string]string{}
+	for _, g := range c.cluster.WithRole(api.Historical) {
+		live, claims := c.world.Live(g.StatefulSet), c.cacheClaims(g)
+		filledBy := c.filledBy(live, claims, target)
+		switch stopped := live == nil || live.Empty(); {
+		case filledBy == emptyCache || filledBy == target:
+		case c.sameDatabase():
+			// Until the new address has worked, the edit may still be taken back.
+			if c.history.Database == target {
+				filledBy = target
+			}
+		case stopped && len(claims)+len(c.leftoverClaims()) == 0:
+			filledBy = emptyCache
+		case live == nil || live.Replicas() == 0 || c.cluster.Spec.Stopped:
+			stale[g.Name] = c.wayOut(append(claims, c.leftoverClaims()...))
+		}
+		marks[g.Name] = filledBy
+	}
+	return marks, stale
+}
+
+func (c *comparison) filledBy(live *observe.StatefulSet, claims []*observe.Claim, target string) string {
+	if live == nil {
+		// The claims of a removed group or a deleted cluster tell what they were made for.
+		for _, claim := range claims {
+			if made := cmp.Or(claim.Annotations[api.CacheStoreMark], c.history.Database, target); made != target {
+				return made
+			}
+		}
+		return emptyCache
+	}
+	mark := live.Annotations[api.CacheStoreMark]
+	if mark == "" || (mark == emptyCache && slices.ContainsFunc(c.withRole(api.Coordinator), (*liveSet).templateWorks)) {
+		return cmp.Or(c.history.Database, emptyCache)
+	}
+	return mark
+}
+
+// cacheClaims lists the claims that hold a group's segment caches, those left by a scale-in too.
+func (c *comparison) cacheClaims(g *api.Group) []*observe.Claim {
+	_, _, placedByUser := g.Property(config.CacheProperty)
+	var claims []*observe.Claim
+	for _, v := range g.Volumes {
+		if !v.Ephemeral && (v.CachePath != "" || placedByUser) {
+			claims = append(claims, c.world.ClaimsOf(v.Name, g.StatefulSet)...)
+		}
+	}
+	return claims
+}
+
+// leftoverClaims lists the claims of removed Historical groups. Once the move is over, nothing might tell that they are stale.
+func (c *comparison) leftoverClaims() []*observe.Claim {
+	return slices.DeleteFunc(slices.Clone(c.world.Claims), func(claim *observe.Claim) bool {
+		return !c.cluster.Labelled(claim.Labels) || claim.Role() != api.Historical ||
+			slices.ContainsFunc(c.cluster.Groups, func(g *api.Group) bool { return g.Name == claim.Group() })
+	})
+}
+
+func (c *comparison) wayOut(claims []*observe.Claim) string {
+	const most = 20
+	if len(claims) == 0 {
+		return "its pods hold the segments of another database, and must be gone before it starts on " + c.database.address
+	}
+	var names []string
+	for _, claim := range claims[:min(len(claims), most)] {
+		names = append(names, claim.Name)
+	}
+	more := ""
+	if len(claims) > most {
+		more = fmt.Sprintf(" (%d more are named next)", len(claims)-most)
+	}
+	return fmt.Sprintf("its segment caches were filled from another database than %s, and Historicals would serve those segments; "+
+		"once its pods are gone, run `kubectl delete pvc -n %s %s`%s, or if the database holds the same records, "+
+		"set spec.unsafe.sameMetadataStore to %[1]s", c.database.address, c.cluster.Namespace, strings.Join(names, " "), more)
+}

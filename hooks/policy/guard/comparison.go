@@ -1,0 +1,106 @@
+package guard
+
+import (
+	"slices"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
+	"druid-hooks.dev/druid-hooks/hooks/render"
+	"druid-hooks.dev/druid-hooks/hooks/render/config"
+)
+
+// comparison is the spec beside what runs and what ran.
+type comparison struct {
+	cluster *api.Cluster
+	consent api.DataConsent
+	world   *observe.World
+	// planned is what each Druid group of the spec would start with.
+	planned map[*api.Group]config.Startup
+	// sets are our live Druid StatefulSets, by name.
+	sets    []*liveSet
+	history history
+	// database is the one that the spec names.
+	database database
+}
+
+// liveSet is a StatefulSet with what its pod template starts.
+type liveSet struct {
+	*observe.StatefulSet
+	// spec is nil if the group has left the spec.
+	spec *api.Group
+	// readable is false while the template's ConfigMap is missing. startup then says nothing.
+	readable bool
+	startup  config.Startup
+}
+
+func compare(cluster *api.Cluster, world *observe.World) *comparison {
+	c := &comparison{cluster: cluster, consent: cluster.Spec.Unsafe.DataConsent, world: world, planned: map[*api.Group]config.Startup{}}
+	specs := map[string]*api.Group{}
+	for _, g := range cluster.Groups {
+		c.planned[g], specs[g.StatefulSet] = config.PlannedStartup(cluster, g), g
+	}
+	for _, set := range world.Ours() {
+		if set.Role().IsDruid() {
+			startup, readable := startupOf(set, world)
+			c.sets = append(c.sets, &liveSet{StatefulSet: set, spec: specs[set.Name], readable: readable, startup: startup})
+		}
+	}
+	if holder := cluster.StoreHolder(); holder != nil {
+		c.database = databaseOf(c.planned[holder], cluster.Namespace)
+	}
+	c.recall()
+	return c
+}
+
+func startupOf(set *observe.StatefulSet, world *observe.World) (config.Startup, bool) {
+	pod := &set.Spec.Template.Spec
+	for _, volume := range pod.Volumes {
+		if volume.Name != api.ConfigVolume || volume.ConfigMap == nil || world.ConfigMaps[volume.ConfigMap.Name] == nil {
+			continue
+		}
+		for i := range pod.Containers {
+			if pod.Containers[i].Name == render.DruidContainer {
+				return config.LiveStartup(world.ConfigMaps[volume.ConfigMap.Name].Data, pod.Containers[i].Env), true
+			}
+		}
+	}
+	return config.Startup{}, false
+}
+
+// next is what the spec would have a live group start with. One that has left it is compared with the Coordinator.
+func (c *comparison) next(set *liveSet) config.Startup {
+	if set.spec != nil && set.spec.Role == set.Role() {
+		return c.planned[set.spec]
+	}
+	return c.planned[c.cluster.StoreHolder()]
+}
+
+func (c *comparison) withRole(role api.Role) []*liveSet {
+	return slices.DeleteFunc(slices.Clone(c.sets), func(set *liveSet) bool { return set.Role() != role })
+}
+
+// podsRun says whether any Druid pod exists or is asked for.
+func (c *comparison) podsRun() bool { return slices.ContainsFunc(c.sets, (*liveSet).hasPods) }
+
+func (s *liveSet) hasPods() bool { return s.Replicas() > 0 || s.Status.Replicas > 0 || s.Adopting }
+
+// templateWorks says whether a pod with the present template is ready.
+func (s *liveSet) templateWorks() bool {
+	return s.Fresh() && s.Status.ReadyReplicas+s.Status.UpdatedReplicas > s.Status.Replicas
+}
+
+// staffed says whether the group has pods, or gets them back when a stop ends.
+func (s *liveSet) staffed() bool {
+	return s.Resting() > 0 && s.Annotations[api.StoppedMark] != api.StoppedForRemoval
+}
+
+// usersOwn lists the user's own StatefulSets that have this cluster's labels for a role, and ask for pods.
+func (c *comparison) usersOwn(role api.Role) []*observe.StatefulSet {
+	inRole := func(labels map[string]string) bool {
+		return labels[api.InstanceLabel] == c.cluster.Name && labels[api.ComponentLabel] == string(role)
+	}
+	return slices.DeleteFunc(c.world.Foreign(), func(set *observe.StatefulSet) bool {
+		// One under a name that we gave it is an earlier cluster's.
+		return set.Named() || set.Terminating() || set.Replicas() == 0 || (!inRole(set.Labels) && !inRole(set.Spec.Template.Labels))
+	})
+}

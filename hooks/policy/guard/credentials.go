@@ -1,0 +1,71 @@
+package guard
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/hooks/render/config"
+)
+
+// credentialsStay refuses an edit that leaves a bucket and its credentials at once. One client reads both buckets.
+func (c *checker) credentialsStay(set *liveSet, now location) {
+	old := c.writesTo(set)
+	holder := c.cluster.StoreHolder()
+	if why, _ := c.outOfReach(holder, old); why != "" || old.String() == now.String() || !slices.Contains(c.history.DeepStorage, old) {
+		return
+	}
+	changed := hasKey(set.startup, old.Kind) != hasKey(c.planned[holder], old.Kind)
+	if from := c.keyFrom(old.Kind); from != nil && from.SecretKeyRef != nil {
+		changed = !readsSecret(&set.Spec.Template.Spec, from.SecretKeyRef)
+	}
+	if changed {
+		c.Add(deepStorageField, "first change the credentials alone, to ones that read both"+onceMoved(old),
+			"the segments in %s might not be loaded again: the credentials that read them would go", old)
+	}
+}
+
+func hasKey(startup config.Startup, kind string) bool {
+	switch kind {
+	case api.StoreS3:
+		return startup.Property("druid.s3.secretKey") != ""
+	case api.StoreGCS:
+		return startup.Variable("GOOGLE_APPLICATION_CREDENTIALS") != ""
+	case api.StoreAzure:
+		return startup.Property("druid.azure.key") != "" || startup.Property("druid.azure.sharedAccessStorageToken") != ""
+	}
+	return false
+}
+
+// keyFrom is the spec's credential for one kind of store, or nil.
+func (c *comparison) keyFrom(kind string) *api.ValueFrom {
+	store, previous := cmp.Or(c.cluster.Spec.DeepStorage, &api.DeepStorage{}), c.cluster.PreviousDeepStorage()
+	switch kind {
+	case api.StoreS3:
+		return cmp.Or(store.S3, previous.S3, &api.S3{}).SecretKeyFrom
+	case api.StoreGCS:
+		return cmp.Or(store.GCS, previous.GCS, &api.GCS{}).CredentialsFrom
+	case api.StoreAzure:
+		azure := cmp.Or(store.Azure, previous.Azure, &api.Azure{})
+		return cmp.Or(azure.KeyFrom, azure.SASTokenFrom)
+	}
+	return nil
+}
+
+// readsSecret says whether a pod gets one key of a Secret, as a variable or as a file.
+func readsSecret(pod *corev1.PodSpec, ref *api.KeyRef) bool {
+	asVariable := func(variable corev1.EnvVar) bool {
+		from := variable.ValueFrom
+		return from != nil && from.SecretKeyRef != nil && from.SecretKeyRef.Name == ref.Name && from.SecretKeyRef.Key == ref.Key
+	}
+	asFile := func(source corev1.VolumeProjection) bool {
+		return source.Secret != nil && source.Secret.Name == ref.Name &&
+			slices.ContainsFunc(source.Secret.Items, func(item corev1.KeyToPath) bool { return item.Key == ref.Key })
+	}
+	return slices.ContainsFunc(pod.Containers, func(c corev1.Container) bool { return slices.ContainsFunc(c.Env, asVariable) }) ||
+		slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool {
+			return v.Projected != nil && slices.ContainsFunc(v.Projected.Sources, asFile)
+		})
+}

@@ -1,0 +1,182 @@
+package guard
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/hooks/render/config"
+)
+
+const deepStorageField = "spec.deepStorage"
+
+// location is a place that segments are written to. A segment's record names its bucket and path, and
+// nothing else: which server or claim that leads to is up to the process that reads it.
+type location struct {
+	// Kind is the store's field in spec.deepStorage.
+	Kind string `json:"kind"`
+	// Server is an S3 endpoint, an Azure account or a claim.
+	Server string `json:"server,omitempty"`
+	Bucket string `json:"bucket,omitempty"`
+	// Region is set only for Amazon's own S3.
+	Region string `json:"region,omitempty"`
+}
+
+func (l location) String() string {
+	parts := slices.DeleteFunc([]string{l.Server, l.Bucket}, func(part string) bool { return part == "" })
+	return l.Kind + ":" + strings.Join(parts, "/")
+}
+
+// kindOf is the field of spec.deepStorage that gives a process its druid.storage.type.
+func kindOf(startup config.Startup) string {
+	switch kind := startup.Property("druid.storage.type"); kind {
+	case "google":
+		return api.StoreGCS
+	case "local":
+		return api.StoreVolume
+	default:
+		return kind
+	}
+}
+
+// locate says where a process's client for one kind of store leads.
+func (c *comparison) locate(kind string, startup config.Startup, claim string) location {
+	l := location{Kind: kind}
+	switch kind {
+	case api.StoreS3:
+		l.Server, l.Bucket = c.endpoint(startup.Property("druid.s3.endpoint.url")), startup.Property("druid.storage.bucket")
+		if l.Server == "" {
+			l.Region = cmp.Or(startup.Property("aws.region"), startup.Variable("AWS_REGION"))
+		}
+	case api.StoreGCS:
+		l.Bucket = startup.Property("druid.google.bucket")
+	case api.StoreAzure:
+		l.Server, l.Bucket = startup.Property("druid.azure.account"), startup.Property("druid.azure.container")
+	case api.StoreVolume:
+		l.Server = claim
+	}
+	for _, part := range []*string{&l.Server, &l.Bucket, &l.Region} {
+		if *part != "" {
+			*part = printable(*part)
+		}
+	}
+	return l
+}
+
+// endpoint spells an S3 endpoint without its scheme. Amazon's are all "".
+func (c *comparison) endpoint(address string) string {
+	if !strings.Contains(address, "://") {
+		address = "https://" + address
+	}
+	parsed, err := url.Parse(address)
+	switch {
+	case err != nil:
+		return "address-" + api.Checksum(address)
+	case parsed.Host == "" || strings.HasSuffix(parsed.Hostname(), ".amazonaws.com"):
+		return ""
+	}
+	return strings.TrimSuffix(canonicalHost(parsed.Hostname(), c.cluster.Namespace)+":"+parsed.Port(), ":")
+}
+
+// writesTo is where a live group's pod template puts new segments.
+func (c *comparison) writesTo(set *liveSet) location {
+	claim := ""
+	for _, volume := range set.Spec.Template.Spec.Volumes {
+		if volume.Name == api.DeepStorageVolume && volume.PersistentVolumeClaim != nil {
+			claim = volume.PersistentVolumeClaim.ClaimName
+		}
+	}
+	if claim == "" && set.ClaimTemplate(api.DeepStorageVolume) != nil {
+		claim = api.ClaimName(api.DeepStorageVolume, set.Name, 0)
+	}
+	return c.locate(kindOf(set.startup), set.startup, claim)
+}
+
+func (c *comparison) recallDeepStorage(unrecorded bool) {
+	// No task runs before a Coordinator has.
+	if c.history.Database == "" && !unrecorded {
+		return
+	}
+	for _, set := range c.sets {
+		if !set.readable || (!set.Role().IsWorker() && set.Role() != api.Coordinator) || (!unrecorded && !set.hasPods()) {
+			continue
+		}
+		now := c.writesTo(set)
+		if i := slices.IndexFunc(c.history.DeepStorage, func(l location) bool { return l.String() == now.String() }); i >= 0 {
+			c.history.DeepStorage[i] = now
+		} else {
+			c.history.DeepStorage = append(c.history.DeepStorage, now)
+		}
+	}
+	c.history.DeepStorage = slices.DeleteFunc(c.history.DeepStorage, func(l location) bool {
+		return slices.Contains(c.consent.DeepStorageMoved, l.String())
+	})
+}
+
+// clientOf is where the spec has a group's client for one kind of store lead, if it has one.
+func (c *comparison) clientOf(g *api.Group, kind string) (location, bool) {
+	claim, _ := c.cluster.DeepStorageClaim()
+	previous := c.cluster.PreviousDeepStorage()
+	kept := map[string]bool{
+		api.StoreS3: previous.S3 != nil, api.StoreGCS: previous.GCS != nil, api.StoreAzure: previous.Azure != nil,
+		api.StoreHDFS: previous.HDFS != nil, api.StoreVolume: previous.Volume != nil,
+	}
+	for _, layer := range g.Layers {
+		if kind != api.StoreVolume {
+			break
+		}
+		for _, volume := range config.PodPatchOf(layer).Spec.Volumes {
+			if volume.Name == api.DeepStorageVolume {
+				claim = volume.Claim.Name
+			}
+		}
+	}
+	client := c.locate(kind, c.planned[g], claim)
+	if kind == api.StoreS3 && previous.S3 != nil {
+		client.Bucket = previous.S3.Bucket
+	}
+	return client, kept[kind] || kindOf(c.planned[g]) == kind
+}
+
+// outOfReach says why a group of the spec could not read the segments at a location, and what to do, or gives "".
+func (c *comparison) outOfReach(g *api.Group, old location) (why, remedy string) {
+	const crossRegion = "druid.s3.forceGlobalBucketAccessEnabled"
+	switch client, has := c.clientOf(g, old.Kind); {
+	case !has:
+		return "nothing would be set up to read them", "keep the old settings as spec.deepStorage.previous." + old.Kind
+	case client.Server != old.Server && old.Kind == api.StoreVolume:
+		return "their records name paths at which another claim would be mounted", "put it back, or copy the files to the new claim first"
+	case client.Server != old.Server:
+		return "Druid would look for them in " + client.String(), "put it back, or copy them under the same bucket and keys first"
+	case client.Bucket != old.Bucket && client.Region != old.Region && c.planned[g].Property(crossRegion) != "true":
+		return "Druid would look for that bucket in another region", "set the property " + crossRegion + " to true"
+	}
+	return "", ""
+}
+
+func (c *checker) deepStorage() {
+	holder := c.cluster.StoreHolder()
+	for _, old := range c.history.DeepStorage {
+		// An imported cluster may give its groups different settings, so it is enough that one reads the place.
+		read := slices.ContainsFunc(c.cluster.Groups, func(g *api.Group) bool {
+			why, _ := c.outOfReach(g, old)
+			return why == "" && (g.Role == api.Coordinator || g.Role.IsWorker())
+		})
+		if why, remedy := c.outOfReach(holder, old); !read {
+			c.Add(deepStorageField, remedy+onceMoved(old), "the segments in %s could not be loaded again: %s", old, why)
+		}
+	}
+	now, _ := c.clientOf(holder, kindOf(c.planned[holder]))
+	if slices.Contains(c.consent.DeepStorageMoved, now.String()) {
+		c.Add(deepStorageField, removeConsent, "is %s, which spec.unsafe.deepStorageMoved names as no longer needed", now)
+	}
+	for _, set := range c.withRole(api.Coordinator) {
+		c.credentialsStay(set, now)
+	}
+}
+
+func onceMoved(old location) string {
+	return "; once Druid needs nothing there, add " + old.String() + " to spec.unsafe.deepStorageMoved"
+}

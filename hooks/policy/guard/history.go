@@ -1,0 +1,49 @@
+package guard
+
+import (
+	"encoding/json"
+	"slices"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+)
+
+// history is what the cluster has run on, as api.HistoryMark holds it. What never worked is not in it, and so can be corrected.
+type history struct {
+	// Database and ZooKeeper are the IDs of the last that worked.
+	Database  string `json:"database,omitempty"`
+	ZooKeeper string `json:"zookeeper,omitempty"`
+	// DeepStorage is every place that may hold segments.
+	DeepStorage []location `json:"deepStorage,omitempty"`
+	Versions    versions   `json:"versions,omitzero"`
+}
+
+// recall reads the history, and adds what is seen now.
+func (c *comparison) recall() {
+	coordinators := c.withRole(api.Coordinator)
+	// The first release kept none. All that it left is taken to have worked, since a refusal is the smaller harm.
+	unrecorded := !slices.ContainsFunc(coordinators, func(set *liveSet) bool {
+		return json.Unmarshal([]byte(set.Annotations[api.HistoryMark]), &c.history) == nil
+	})
+	for _, set := range coordinators {
+		if !set.readable || (!unrecorded && !set.templateWorks()) {
+			continue
+		}
+		c.history.Database = databaseOf(set.startup, c.cluster.Namespace).id()
+		if unrecorded || c.brokersJoined() {
+			c.history.ZooKeeper = ensembleOf(set.startup).id()
+		}
+	}
+	c.recallDeepStorage(unrecorded)
+	c.recallVersions(unrecorded)
+}
+
+// brokersJoined is the sign that ZooKeeper answers: a Coordinator's probe does not depend on it, and a Broker's does.
+func (c *comparison) brokersJoined() bool {
+	brokers := c.withRole(api.Broker)
+	return slices.ContainsFunc(brokers, (*liveSet).templateWorks) || !slices.ContainsFunc(brokers, (*liveSet).hasPods)
+}
+
+func (h history) String() string {
+	text, _ := json.Marshal(h) // it holds only strings
+	return string(text)
+}

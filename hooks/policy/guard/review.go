@@ -1,0 +1,68 @@
+package guard
+
+import (
+	"slices"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
+)
+
+// Review is what the guards need of an answer, besides their faults.
+type Review struct {
+	// History is every Coordinator's api.HistoryMark.
+	History string
+	// Labels are the Coordinators' api.MetadataStoreLabel, and Caches the Historicals' api.CacheStoreMark, by group.
+	Labels map[string]string
+	Caches map[string]string
+	// Stopping says that the stores move once the last pod has gone. No pod template may change until then.
+	Stopping bool
+	// Moving says that the pods are gone, and some template still names the old stores. No group may start until none does.
+	Moving bool
+	// StaleCaches are the Historical groups that must stay without pods, by name, each with the way out.
+	StaleCaches map[string]string
+	// Yields says that another cluster had the database first, and that this one's masters are not running on it yet.
+	Yields bool
+}
+
+// Remember says what to record about the stores, and which groups must wait for them.
+func Remember(cluster *api.Cluster, world *observe.World) Review {
+	if cluster.StoreHolder() == nil {
+		return Review{}
+	}
+	c := compare(cluster, world)
+	_, databaseInUse := c.databaseInUse()
+	review := Review{History: c.history.String(), Labels: c.labels()}
+	review.Stopping = cluster.Spec.Stopped && (databaseInUse || c.zooKeeperInUse() != nil)
+	review.Moving = !c.podsRun() && slices.ContainsFunc(c.sets, func(set *liveSet) bool {
+		return set.spec != nil && (c.leavesDatabase(set) || c.leavesZooKeeper(set))
+	})
+	target := c.database.id()
+	if databaseInUse && !cluster.Spec.Stopped {
+		// The move is refused, so the caches go on serving the old database.
+		target = c.history.Database
+	}
+	review.Caches, review.StaleCaches = c.caches(target)
+	review.Yields = target == c.database.id() && c.earlierTenant() != "" &&
+		(c.history.Database != target || !slices.ContainsFunc(c.withRole(api.Coordinator), (*liveSet).hasPods)) &&
+		!slices.ContainsFunc(c.sets, func(set *liveSet) bool { return set.Role().IsMaster() && set.readable && !c.isOnDatabase(set) })
+	return review
+}
+
+func (c *comparison) isOnDatabase(set *liveSet) bool {
+	return set.readable && databaseOf(set.startup, c.cluster.Namespace) == c.database
+}
+
+// labels follow the live pod templates, so that a refused edit neither claims a database nor gives one up.
+func (c *comparison) labels() map[string]string {
+	labels := map[string]string{}
+	for _, g := range c.cluster.WithRole(api.Coordinator) {
+		labels[g.Name] = c.database.label()
+	}
+	for _, set := range c.withRole(api.Coordinator) {
+		labels[set.Group()] = set.Labels[api.MetadataStoreLabel]
+		if set.readable {
+			labels[set.Group()] = databaseOf(set.startup, c.cluster.Namespace).label()
+		}
+	}
+	return labels
+}

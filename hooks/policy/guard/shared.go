@@ -1,0 +1,97 @@
+package guard
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
+)
+
+// SharedStoreLabel is the value of api.MetadataStoreLabel on the Coordinators of every cluster that
+// uses this spec's database. It is "" for a database that no other cluster could name.
+func SharedStoreLabel(cluster *api.Cluster) string { return plannedDatabase(cluster).label() }
+
+func (db database) label() string {
+	if db.private {
+		return ""
+	}
+	return db.id()
+}
+
+// tenant is a cluster whose Coordinators are set up for a database.
+type tenant struct {
+	name string
+	// worked says that one of them has been ready on it.
+	worked bool
+	since  time.Time
+}
+
+// before orders tenants so that both sides of a clash agree on which gives way.
+func (t tenant) before(other tenant) bool {
+	if t.worked != other.worked {
+		return t.worked
+	}
+	return cmp.Or(t.since.Compare(other.since), cmp.Compare(t.name, other.name)) < 0
+}
+
+func tenantOf(set *observe.StatefulSet, id string) tenant {
+	var past history
+	recorded := json.Unmarshal([]byte(set.Annotations[api.HistoryMark]), &past) == nil
+	name := set.Namespace + "/" + set.Labels[api.InstanceLabel]
+	return tenant{name: name, worked: !recorded || past.Database == id, since: set.CreationTimestamp}
+}
+
+// earlierTenant names another cluster that had the spec's database first, or gives "".
+func (c *comparison) earlierTenant() string {
+	id := c.database.label()
+	if id == "" || c.consent.SharedMetadataStore == c.database.address {
+		return ""
+	}
+	var ours []tenant
+	for _, set := range c.withRole(api.Coordinator) {
+		if set.Labels[api.MetadataStoreLabel] == id || c.isOnDatabase(set) {
+			ours = append(ours, tenantOf(set.StatefulSet, id))
+		}
+	}
+	for _, set := range c.world.Foreign() {
+		other := tenantOf(set, id)
+		if set.Labels[api.MetadataStoreLabel] != id || !set.Named() || set.Terminating() || other.name == c.cluster.Namespace+"/"+c.cluster.Name {
+			continue
+		}
+		if !slices.ContainsFunc(ours, func(t tenant) bool { return t.before(other) }) {
+			return other.name
+		}
+	}
+	return ""
+}
+
+func (c *checker) sharedDatabase() {
+	if first := c.earlierTenant(); first != "" {
+		c.Join(sharedFault(c.database, first))
+	}
+}
+
+func sharedFault(db database, first string) api.Faults {
+	var faults api.Faults
+	faults.Add(databaseField,
+		"give this cluster a database of its own; if the two never run together, set spec.unsafe.sharedMetadataStore to "+db.address,
+		"the cluster %s already uses the database %s, and two leaders would share segments, rules and supervisors", first, db.address)
+	return faults
+}
+
+// CheckTogether gives the faults of a cluster beside earlier ones that cannot be looked up, as in one file.
+func CheckTogether(cluster *api.Cluster, earlier []*api.Cluster) api.Faults {
+	db := plannedDatabase(cluster)
+	if db.private || cluster.Spec.Unsafe.SharedMetadataStore == db.address {
+		return nil
+	}
+	for _, other := range earlier {
+		if (other.Namespace != cluster.Namespace || other.Name != cluster.Name) && plannedDatabase(other) == db {
+			return sharedFault(db, other.Namespace+"/"+other.Name)
+		}
+	}
+	return nil
+}

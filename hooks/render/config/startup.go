@@ -1,0 +1,160 @@
+package config
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+)
+
+// Startup tells which stores and tier a process starts with, however they were given: by a field, a property,
+// a reference or a JVM option. A live pod template and a spec are read the same way, so that they compare.
+type Startup struct {
+	properties, options string
+	variables           map[string]string
+}
+
+// storeProperties begin the names of all that a Startup can tell.
+var storeProperties = []string{
+	"druid.zk.", "druid.metadata.", "druid.storage.", "druid.s3.", "druid.google.", "druid.azure.", "druid.server.tier", "aws.region",
+}
+
+// LiveStartup reads a group's ConfigMap and its main container's variables.
+func LiveStartup(files map[string]string, env []corev1.EnvVar) Startup {
+	s := Startup{properties: "\n" + files[PropertiesFile], options: "\n" + files[JVMFile], variables: make(map[string]string, len(env))}
+	for _, variable := range env {
+		switch from := variable.ValueFrom; {
+		case from == nil:
+			s.variables[variable.Name] = variable.Value
+		case from.SecretKeyRef != nil:
+			s.variables[variable.Name] = reference("secret", from.SecretKeyRef.Name, from.SecretKeyRef.Key)
+		case from.ConfigMapKeyRef != nil:
+			s.variables[variable.Name] = reference("configMap", from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Key)
+		}
+	}
+	return s
+}
+
+// PlannedStartup reads a group's spec. It does only a small part of Build's work.
+func PlannedStartup(cluster *api.Cluster, group *api.Group) Startup {
+	b := &builder{cluster: cluster, group: group}
+	b.Properties, b.Files = map[string]string{}, map[string]string{}
+	b.zooKeeper()
+	b.metadataStore()
+	b.deepStorage()
+	if group.Spec.Tier != "" {
+		b.setText("druid.server.tier", group.Spec.Tier)
+	}
+	isStore := func(name string) bool {
+		return slices.ContainsFunc(storeProperties, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	}
+	var patches []PodPatch
+	for _, layer := range group.Layers {
+		for name, value := range layer.Properties {
+			if isStore(name) {
+				b.set(name, string(value))
+			}
+		}
+		for name, from := range layer.PropertiesFrom {
+			if isStore(name) && len(layer.PropertiesFrom) <= api.MostListItems {
+				b.setFrom(name, &from)
+			}
+		}
+		patches = append(patches, PodPatchOf(layer))
+	}
+	s := LiveStartup(map[string]string{PropertiesFile: FormatProperties(b.Properties), JVMFile: FormatOptions(usersOptions(group))}, b.Env)
+	for _, patch := range patches {
+		patch.setVariables(s.variables)
+	}
+	return s
+}
+
+// reference stands for a value that only the pod knows. It holds nothing that separates the parts of an address.
+func reference(kind, name, key string) string { return kind + "(" + name + "." + key + ")" }
+
+// HasReference says whether a value of a Startup comes, in whole or in part, from where the hook cannot read it.
+func HasReference(value string) bool {
+	return strings.Contains(value, "secret(") || strings.Contains(value, "configMap(") || strings.Contains(value, "${")
+}
+
+var variableUse = regexp.MustCompile(`\$\{env:(\w+)[^}]*\}`)
+
+// Property is a property's value as its file spells it, or "". A JVM option wins, as it does in Druid.
+func (s Startup) Property(name string) string {
+	value, found := lastValue(s.options, "\n-D"+name+"=")
+	if !found {
+		value, _ = lastValue(s.properties, "\n"+name+"=")
+	}
+	if !strings.Contains(value, "${env:") {
+		return value
+	}
+	return variableUse.ReplaceAllStringFunc(value, func(use string) string {
+		if known, ok := s.variables[variableUse.FindStringSubmatch(use)[1]]; ok {
+			return known
+		}
+		return use
+	})
+}
+
+// Variable is an environment variable's value, or "".
+func (s Startup) Variable(name string) string { return s.variables[name] }
+
+func lastValue(file, start string) (string, bool) {
+	i := strings.LastIndex(file, start)
+	if i < 0 {
+		return "", false
+	}
+	value, _, _ := strings.Cut(file[i+len(start):], "\n")
+	return value, true
+}
+
+// PodPatch is the part of a podTemplate that can lead a process to another store.
+type PodPatch struct {
+	Spec struct {
+		Containers []struct {
+			Name string `json:"name"`
+			Env  []struct {
+				Name      string        `json:"name"`
+				Value     string        `json:"value"`
+				ValueFrom api.ValueFrom `json:"valueFrom"`
+			} `json:"env"`
+		} `json:"containers"`
+		Volumes []struct {
+			Name  string `json:"name"`
+			Claim struct {
+				Name string `json:"claimName"`
+			} `json:"persistentVolumeClaim"`
+		} `json:"volumes"`
+	} `json:"spec"`
+}
+
+// PodPatchOf reads a layer's podTemplate. One that cannot be read is refused where it is applied.
+func PodPatchOf(layer api.Layer) PodPatch {
+	var patch PodPatch
+	if layer.PodTemplate == nil || json.Unmarshal(layer.PodTemplate.Raw, &patch) != nil {
+		return PodPatch{}
+	}
+	return patch
+}
+
+func (p PodPatch) setVariables(variables map[string]string) {
+	for _, container := range p.Spec.Containers {
+		if container.Name != "druid" {
+			continue
+		}
+		for _, variable := range container.Env {
+			switch from := variable.ValueFrom; {
+			case from.SecretKeyRef != nil:
+				variables[variable.Name] = reference("secret", from.SecretKeyRef.Name, from.SecretKeyRef.Key)
+			case from.ConfigMapKeyRef != nil:
+				variables[variable.Name] = reference("configMap", from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Key)
+			case variable.Value != "":
+				variables[variable.Name] = variable.Value
+			}
+		}
+	}
+}
