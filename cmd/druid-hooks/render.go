@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"druid-hooks.dev/druid-hooks/hooks"
+	"druid-hooks.dev/druid-hooks/hooks/policy/guard"
 	"druid-hooks.dev/druid-hooks/internal/manifest"
 )
 
@@ -32,17 +33,15 @@ func newRenderCommand() *cobra.Command {
 		}
 		var objects []json.RawMessage
 		var failures []error
+		var databases guard.Databases
 		for _, document := range documents {
-			response, err := hooks.Hooks{Image: image}.Sync(&hooks.Request{Parent: document.JSON}, time.Now())
-			switch {
-			case err != nil:
+			response, err := renderCluster(hooks.Hooks{Image: image}, document, &databases)
+			if err != nil {
 				failures = append(failures, fmt.Errorf("%s: %w", manifest.Label(args[0]), err))
-			case len(response.Faults) > 0:
-				failures = append(failures, fmt.Errorf("%s: the cluster %q is not valid:\n%w", manifest.Label(args[0]), response.Cluster.Name, response.Faults))
-			default:
-				objects = append(objects, response.Children...)
-				warn(command.ErrOrStderr(), response)
+				continue
 			}
+			objects = append(objects, response.Children...)
+			warn(command.ErrOrStderr(), response)
 		}
 		if len(failures) > 0 {
 			return errors.Join(failures...)
@@ -50,6 +49,19 @@ func newRenderCommand() *cobra.Command {
 		return printObjects(command.OutOrStdout(), objects, output.value)
 	}
 	return command
+}
+
+// renderCluster syncs one cluster of a file, given the databases of those before it.
+func renderCluster(h hooks.Hooks, document manifest.Document, databases *guard.Databases) (*hooks.Response, error) {
+	response, err := h.Sync(&hooks.Request{Parent: document.JSON}, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	response.Faults.Join(databases.Claim(document.JSON))
+	if len(response.Faults) > 0 {
+		return nil, fmt.Errorf("the cluster %q is not valid:\n%w", response.Cluster.Name, response.Faults)
+	}
+	return response, nil
 }
 
 func warn(out io.Writer, response *hooks.Response) {

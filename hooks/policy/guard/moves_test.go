@@ -70,7 +70,7 @@ func TestMoveOfTheDatabase(t *testing.T) {
 func TestAStoreThatNeverWorkedCanBeCorrected(t *testing.T) {
 	s := planned(t, "").apply()
 	s.sets["historical"].Status.ReadyReplicas = 1
-	s.record().edit(otherHost + ", zookeeper: {connect: 'new:2181'}, deepStorage: null, version: 28.0.0").
+	s.record().edit(otherHost + ", zookeeper: {connect: 'new:2181'}, deepStorage: null").
 		edit("deepStorage: {gcs: {bucket: b}}").expect(accepted)
 	assert.Empty(t, s.review().StaleCaches)
 	s.apply().ready().expect(accepted)

@@ -82,16 +82,23 @@ func sharedFault(db database, first string) api.Faults {
 	return faults
 }
 
-// CheckTogether gives the faults of a cluster beside earlier ones that cannot be looked up, as in one file.
-func CheckTogether(cluster *api.Cluster, earlier []*api.Cluster) api.Faults {
-	db := plannedDatabase(cluster)
-	if db.private || cluster.Spec.Unsafe.SharedMetadataStore == db.address {
+// Databases are those of clusters that cannot look each other up, as in one file. The zero value has none.
+type Databases struct{ first map[database]string }
+
+// Claim gives a DruidCluster its database, or the fault if an earlier one has it. What else is wrong with it is the hook's to say.
+func (d *Databases) Claim(druidCluster []byte) api.Faults {
+	parent, _, err := api.Decode(druidCluster)
+	if err != nil {
 		return nil
 	}
-	for _, other := range earlier {
-		if (other.Namespace != cluster.Namespace || other.Name != cluster.Name) && plannedDatabase(other) == db {
-			return sharedFault(db, other.Namespace+"/"+other.Name)
-		}
+	cluster, _ := api.Resolve(parent)
+	db, name := plannedDatabase(cluster), cluster.Namespace+"/"+cluster.Name
+	if d.first == nil {
+		d.first = map[database]string{}
 	}
-	return nil
+	d.first[db] = cmp.Or(d.first[db], name)
+	if db.private || d.first[db] == name || cluster.Spec.Unsafe.SharedMetadataStore == db.address {
+		return nil
+	}
+	return sharedFault(db, d.first[db])
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/policy/guard"
 )
 
@@ -29,6 +28,9 @@ func TestTheLaterClusterOnADatabaseIsRefused(t *testing.T) {
 		want                          verdict
 	}{
 		{"one name in one namespace", "", "analytics", "", taken},
+		{"a Service of another namespace", "", "other", host("pg.analytics.svc"), taken},
+		{"an address", host("192.0.2.7"), "other", host("192.0.2.7"), taken},
+		{"an outside name", host("db.example.com"), "other", host("DB.example.com."), taken},
 		{"another user does not help", "", "analytics", "metadataStore: {postgresql: {user: other}}", taken},
 		{"one name in two namespaces is two hosts", "", "other", "", accepted},
 		{"so is one pod's name", host("pg-0.pg-headless"), "other", host("pg-0.pg-headless"), accepted},
@@ -41,8 +43,14 @@ func TestTheLaterClusterOnADatabaseIsRefused(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			first, later := running(t, test.first), trial(t, test.namespace, test.later)
-			later.beside(first).expect(test.want)
-			expectFaults(t, guard.CheckTogether(later.cluster(), []*api.Cluster{first.cluster()}), test.want)
+			if test.namespace == "analytics" {
+				later.beside(first).expect(test.want)
+			}
+
+			var file guard.Databases
+			expectFaults(t, file.Claim(first.parent), accepted)
+			expectFaults(t, file.Claim(later.parent), test.want)
+			expectFaults(t, file.Claim(first.parent), accepted)
 		})
 	}
 }
