@@ -31,7 +31,7 @@ func TestWhatRestartsAndInWhichOrder(t *testing.T) {
 		"restartedAt":             {edit: "restartedAt: now", want: everything},
 		"restartedAt cleared":     {before: "restartedAt: then", edit: "restartedAt: null"},
 		"one group's property":    {edit: "groups: {hot: {properties: {a: b}}}", want: hot},
-		"the database's host":     {before: postgres, edit: "metadataStore: {postgresql: {host: other}}", want: coordinator},
+		"the database's user":     {before: postgres, edit: "metadataStore: {postgresql: {user: other}}", want: coordinator},
 		"a label for all":         {edit: "podTemplate: {metadata: {labels: {team: a}}}", want: append([]string{"wiki-zookeeper-0"}, everything...)},
 		"more replicas":           {edit: "groups: {broker: {replicas: 3}}"},
 		"a new group":             {edit: "groups: {warm: {role: historical}}"},
