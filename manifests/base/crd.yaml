@@ -339,6 +339,268 @@ spec:
                     required:
                     - directory
                     type: object
+                  previous:
+                    description: Deep storage of other kinds that still holds segments.
+                      Druid reads them there, and writes nothing new.
+                    properties:
+                      azure:
+                        description: The earlier deepStorage.azure.
+                        properties:
+                          account:
+                            description: The storage account's name.
+                            type: string
+                          container:
+                            description: A container that exists already.
+                            type: string
+                          keyFrom:
+                            description: Reads the account key from a Secret. With
+                              no key and no token, the pod's identity is used.
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap.
+                                properties:
+                                  key:
+                                    description: The key.
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              secretKeyRef:
+                                description: A key of a Secret.
+                                properties:
+                                  key:
+                                    description: The key.
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                            type: object
+                            x-kubernetes-validations:
+                            - message: give either secretKeyRef or configMapKeyRef
+                              rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                          prefix:
+                            description: Segments go under <prefix>/segments and task
+                              logs under <prefix>/task-logs.
+                            type: string
+                          sasTokenFrom:
+                            description: Reads a shared access token from a Secret.
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap.
+                                properties:
+                                  key:
+                                    description: The key.
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              secretKeyRef:
+                                description: A key of a Secret.
+                                properties:
+                                  key:
+                                    description: The key.
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                            type: object
+                            x-kubernetes-validations:
+                            - message: give either secretKeyRef or configMapKeyRef
+                              rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                        required:
+                        - account
+                        - container
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give only one of keyFrom and sasTokenFrom
+                          rule: '!has(self.keyFrom) || !has(self.sasTokenFrom)'
+                      gcs:
+                        description: The earlier deepStorage.gcs.
+                        properties:
+                          bucket:
+                            description: A bucket that exists already.
+                            type: string
+                          credentialsFrom:
+                            description: Reads a service account's JSON key from a
+                              Secret. Unset uses the pod's identity.
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap.
+                                properties:
+                                  key:
+                                    description: The key.
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              secretKeyRef:
+                                description: A key of a Secret.
+                                properties:
+                                  key:
+                                    description: The key.
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                            type: object
+                            x-kubernetes-validations:
+                            - message: give either secretKeyRef or configMapKeyRef
+                              rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                          prefix:
+                            description: Segments go under <prefix>/segments and task
+                              logs under <prefix>/task-logs.
+                            type: string
+                        required:
+                        - bucket
+                        type: object
+                      hdfs:
+                        description: The earlier deepStorage.hdfs.
+                        properties:
+                          directory:
+                            description: Such as hdfs://namenode:8020/druid. Segments
+                              go under segments and task logs under task-logs.
+                            type: string
+                        required:
+                        - directory
+                        type: object
+                      s3:
+                        description: The earlier deepStorage.s3.
+                        properties:
+                          accessKeyFrom:
+                            description: Reads the access key from a Secret. Unset
+                              uses the pod's identity.
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap.
+                                properties:
+                                  key:
+                                    description: The key.
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              secretKeyRef:
+                                description: A key of a Secret.
+                                properties:
+                                  key:
+                                    description: The key.
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                            type: object
+                            x-kubernetes-validations:
+                            - message: give either secretKeyRef or configMapKeyRef
+                              rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                          bucket:
+                            description: A bucket that exists already.
+                            type: string
+                          endpoint:
+                            description: The URL of a store other than Amazon's. It
+                              turns on path-style access.
+                            type: string
+                          prefix:
+                            description: Segments go under <prefix>/segments and task
+                              logs under <prefix>/task-logs.
+                            type: string
+                          region:
+                            description: 'The bucket''s region. Default with an endpoint:
+                              us-east-1. Otherwise the AWS client finds it.'
+                            type: string
+                          secretKeyFrom:
+                            description: Reads the secret key from a Secret.
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap.
+                                properties:
+                                  key:
+                                    description: The key.
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              secretKeyRef:
+                                description: A key of a Secret.
+                                properties:
+                                  key:
+                                    description: The key.
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                            type: object
+                            x-kubernetes-validations:
+                            - message: give either secretKeyRef or configMapKeyRef
+                              rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                        required:
+                        - bucket
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give both accessKeyFrom and secretKeyFrom, or neither
+                            to use the pod's identity
+                          rule: has(self.accessKeyFrom) == has(self.secretKeyFrom)
+                      volume:
+                        description: The earlier deepStorage.volume; {} is the default
+                          deep storage.
+                        properties:
+                          claimName:
+                            description: Your own claim, which every node can mount
+                              (ReadWriteMany). Unset makes a claim beside the Coordinator,
+                              and keeps its users on one node.
+                            type: string
+                          size:
+                            description: The size of the claim that is made. Raise
+                              it to grow the disk. It begins at 10Gi.
+                            x-kubernetes-int-or-string: true
+                          storageClassName:
+                            description: The StorageClass of the claim that is made.
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: size and storageClassName do not apply to your
+                            own claim; remove them or claimName
+                          rule: '!has(self.claimName) || (!has(self.size) && !has(self.storageClassName))'
+                    type: object
                   s3:
                     description: Amazon S3 or a compatible store.
                     properties:
@@ -1617,10 +1879,26 @@ spec:
                     description: Lets callers from outside Kubernetes reach Druid
                       with no authentication.
                     type: boolean
+                  deepStorageMoved:
+                    description: Earlier deep storage that Druid no longer needs to
+                      read, spelt as the refusal spells it.
+                    items:
+                      type: string
+                    maxItems: 200
+                    type: array
                   downgrade:
-                    description: The version to go back to, where that is more than
-                      one major version below the one that runs.
+                    description: The version to go back to, where that is neither
+                      the one that ran before nor within one major version of the
+                      newest that ran.
                     type: string
+                  externalTiers:
+                    description: Tiers whose Historicals are neither a group nor a
+                      StatefulSet with this cluster's labels. Load rules may name
+                      them.
+                    items:
+                      type: string
+                    maxItems: 200
+                    type: array
                   notCredentials:
                     description: Fields, spelt as a refusal spells them, whose values
                       look like credentials and are none.
@@ -1632,6 +1910,24 @@ spec:
                     description: Lets passwords reach Druid from outside Kubernetes
                       without TLS.
                     type: boolean
+                  rulesInDruid:
+                    description: Says that the default load rules are kept in Druid,
+                      so that no Historical needs to be in _default_tier.
+                    type: boolean
+                  sameMetadataStore:
+                    description: The new address of the same database, spelt as the
+                      refusal spells it. Pods may run meanwhile, and Historicals keep
+                      their caches.
+                    type: string
+                  sameZooKeeper:
+                    description: The new address of the same ZooKeeper ensemble, spelt
+                      as the refusal spells it. The edit is then rolled out while
+                      pods run.
+                    type: string
+                  sharedMetadataStore:
+                    description: The address of a database that another cluster names
+                      too, spelt as the refusal spells it.
+                    type: string
                 type: object
               version:
                 description: Druid's release, such as 37.0.0. It picks the image and
