@@ -110,7 +110,9 @@ spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`,
 				api.NameLabel, api.InstanceLabel, api.ManagedByLabel, api.ComponentLabel, api.GroupLabel)))
 			others := s.claimUIDs()
 			s.create(`{volumeRetention: Delete, groups: {cold: {role: historical, replicas: 2}, middlemanager: {}}}`)
-			s.edit(`groups: {cold: {replicas: 1}, middlemanager: null}`)
+			s.edit(`groups: {cold: {replicas: 1}, middlemanager: {replicas: 0}}`)
+			s.replicasBecome("wiki-middlemanager", 0)
+			s.edit(`groups: {middlemanager: null}`)
 			eventually(s, "unused claims", []string{"data-wiki-cold-1", "data-wiki-middlemanager-0"}, func() []string { return s.status().UnusedClaims })
 			s.converged()
 

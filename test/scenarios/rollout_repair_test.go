@@ -107,7 +107,8 @@ func TestAMoveAwayFromADeadDatabase(t *testing.T) {
 	})
 	s.podBecomes("wiki-coordinator-0", false)
 
-	s.edit(`{metadataStore: {postgresql: {host: new-database}}, properties: {example.marker: second}}`)
+	s.edit(`{metadataStore: {postgresql: {host: new-database.db}}, properties: {example.marker: second},
+  unsafe: {sameMetadataStore: "new-database.db:5432/druid"}}`)
 
 	s.podBecomes("wiki-coordinator-0", true)
 	letHistoricalsStart()

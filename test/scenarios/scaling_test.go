@@ -129,9 +129,10 @@ func TestARemovedGroupKeepsItsConfigUntilItsPodsHaveGone(t *testing.T) {
 	assert.GreaterOrEqual(t, *worker.Spec.TerminationGracePeriodSeconds, int64(600))
 	config, release := s.config(&worker.Spec), s.hold(node.Terminating, node.Named(worker.Name))
 
+	s.edit(`groups: {middlemanager: {replicas: 0}}`)
+	s.replicasBecome("wiki-middlemanager", 0)
 	s.edit(`groups: {middlemanager: null}`)
 
-	s.replicasBecome("wiki-middlemanager", 0)
 	s.linger()
 	assert.Equal(t, config, s.config(&worker.Spec))
 	assert.Len(t, s.sets(), 4)
