@@ -11,13 +11,13 @@ import (
 )
 
 // credentialsStay refuses an edit that leaves a bucket and its credentials at once. One client reads both buckets.
-func (c *checker) credentialsStay(set *liveSet, now location) {
-	old := c.writesTo(set)
-	holder := c.cluster.StoreHolder()
-	if why, _ := c.outOfReach(holder, old); why != "" || old.String() == now.String() || !slices.Contains(c.history.DeepStorage, old) {
+func (c *checker) credentialsStay(set *liveSet) {
+	old, next := c.writesTo(set), c.planned[set.spec]
+	now, _ := c.clientOf(set.spec, kindOf(next))
+	if why, _ := c.outOfReach(set.spec, old); why != "" || old.String() == now.String() || !slices.Contains(c.history.DeepStorage, old) {
 		return
 	}
-	changed := hasKey(set.startup, old.Kind) != hasKey(c.planned[holder], old.Kind)
+	changed := hasKey(set.startup, old.Kind) != hasKey(next, old.Kind)
 	if from := c.keyFrom(old.Kind); from != nil && from.SecretKeyRef != nil {
 		changed = !readsSecret(&set.Spec.Template.Spec, from.SecretKeyRef)
 	}

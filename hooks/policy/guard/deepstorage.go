@@ -172,8 +172,10 @@ func (c *checker) deepStorage() {
 	if slices.Contains(c.consent.DeepStorageMoved, now.String()) {
 		c.Add(deepStorageField, removeConsent, "is %s, which spec.unsafe.deepStorageMoved names as no longer needed", now)
 	}
-	for _, set := range c.withRole(api.Coordinator) {
-		c.credentialsStay(set, now)
+	for _, set := range c.withRole(api.Historical) {
+		if set.readable && set.spec != nil {
+			c.credentialsStay(set)
+		}
 	}
 }
 

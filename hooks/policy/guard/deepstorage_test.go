@@ -41,6 +41,7 @@ func TestOldSegmentsStayReadable(t *testing.T) {
 		{"another bucket with the same keys is accepted", withKeys, "deepStorage: {s3: {bucket: new}}", accepted},
 		{"another bucket with other keys is refused", withKeys, "deepStorage: {s3: {bucket: new, " + keys("new") + "}}",
 			verdict{field, "credentials alone"}},
+		{"a Coordinator without the keys raises no alarm", withKeys + ", groups: {overlord: {}}", "deepStorage: {s3: {bucket: new}}", accepted},
 		{"previous without its keys is refused", withKeys,
 			"deepStorage: {s3: null, gcs: {bucket: new}, previous: {s3: {bucket: segments}}}", verdict{field, "credentials"}},
 		{"another container is accepted", azure, "deepStorage: {azure: {container: new}}", accepted},

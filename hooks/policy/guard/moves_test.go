@@ -53,6 +53,8 @@ func TestMoveOfTheDatabase(t *testing.T) {
 		{"another URI by JVM option is refused", "", "jvmOptions: ['-D" + uri + "=jdbc:postgresql://x/druid']", verdict{field}},
 		{"a URI from a Secret is refused", "", "propertiesFrom: {" + uri + ": {secretKeyRef: {name: pg, key: uri}}}",
 			verdict{field, "secret(pg.uri)"}},
+		{"an unchanged URI from a Secret is accepted with authentication",
+			"authentication: {basic: {}}, propertiesFrom: {" + uri + ": {secretKeyRef: {name: pg, key: uri}}}", "restartedAt: now", accepted},
 		{"another host in a variable is refused", byVariable, variable("b"), verdict{field, "b.analytics"}},
 		{"an unchanged variable is accepted", byVariable, "restartedAt: now", accepted},
 		{"Derby to PostgreSQL is refused, even with consent", "metadataStore: null",

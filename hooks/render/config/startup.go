@@ -81,7 +81,8 @@ func HasReference(value string) bool {
 	return strings.Contains(value, "secret(") || strings.Contains(value, "configMap(") || strings.Contains(value, "${")
 }
 
-var variableUse = regexp.MustCompile(`\$\{env:(\w+)[^}]*\}`)
+// variableUse also matches the file that a sealed variable is moved to.
+var variableUse = regexp.MustCompile(`\$\{(?:env:|file:UTF-8:` + api.SealedPath + `/)(\w+)[^}]*\}`)
 
 // Property is a property's value as its file spells it, or "". A JVM option wins, as it does in Druid.
 func (s Startup) Property(name string) string {
@@ -89,7 +90,7 @@ func (s Startup) Property(name string) string {
 	if !found {
 		value, _ = lastValue(s.properties, "\n"+name+"=")
 	}
-	if !strings.Contains(value, "${env:") {
+	if !strings.Contains(value, "${") {
 		return value
 	}
 	return variableUse.ReplaceAllStringFunc(value, func(use string) string {
