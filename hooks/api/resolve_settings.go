@@ -27,32 +27,16 @@ func ownedProperty(name string) (problem, remedy string) {
 	return "", ""
 }
 
-var (
-	secretProperty = regexp.MustCompile(`(?i)(password|passwd|passphrase|secret|secret[._-]?(access)?[._-]?key|sessionToken|storageToken|\.token|\.pwd|azure\.key|basicAuthentication)$`)
-	// The ways in which Druid reads a value from elsewhere.
-	indirectValue = regexp.MustCompile(`^(\$\{(env|file|sys):[^}]*\}|\{\s*"type"\s*:\s*"environment"[^}]*\}|\{\s*"variable"\s*:[^}]*\})$`)
-	// A password inside a URL, a JDBC string, a JAAS line or JSON.
-	embeddedSecret = regexp.MustCompile(`(?i)://[^/\s:@]+:[^/\s@$]+@|[?&;\s]password=["']?[^\s&;$"']|"password"\s*:\s*"[^"$]`)
-)
-
-// IsSecretProperty says whether a property's name marks its value as a credential.
-func IsSecretProperty(name string) bool { return secretProperty.MatchString(name) }
-
-// HoldsSecret says whether writing this property down would expose a credential.
-func HoldsSecret(name, value string) bool {
-	return value != "" && !indirectValue.MatchString(value) && (IsSecretProperty(name) || embeddedSecret.MatchString(value))
-}
-
 func (r *resolver) settings(field string, s *Settings) {
 	if r.atMost(field+".properties", len(s.Properties), MostProperties) {
 		for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
-			r.property(Key(field+".properties", name), name, string(s.Properties[name]))
+			r.property(Key(field+".properties", name), name)
 		}
 	}
 	if r.atMost(field+".propertiesFrom", len(s.PropertiesFrom), MostListItems) {
 		for _, name := range slices.Sorted(maps.Keys(s.PropertiesFrom)) {
 			entry, from := Key(field+".propertiesFrom", name), s.PropertiesFrom[name]
-			r.property(entry, name, "")
+			r.property(entry, name)
 			r.valueFrom(entry, &from)
 			if _, twice := s.Properties[name]; twice {
 				r.Add(entry, "remove one of the two", "is also in %s.properties", field)
@@ -67,36 +51,35 @@ func (r *resolver) settings(field string, s *Settings) {
 	if r.atMost(field+".extensions", len(s.Extensions), MostListItems) {
 		for i, name := range s.Extensions {
 			if !fileName.MatchString(name) && !strings.HasPrefix(name, "/") {
-				r.Add(Index(field+".extensions", i), "give one extension's name or absolute path to an item", "%s is not an extension", Quote(name))
+				r.Add(Index(field+".extensions", i), "give one extension's name or absolute path to an item",
+					"%s is not an extension", Quote(name))
 			}
 		}
 	}
 	r.configFiles(field, s)
 }
 
-func (r *resolver) property(field, name, value string) {
+func (r *resolver) property(field, name string) {
 	if problem, remedy := ownedProperty(name); problem != "" {
 		r.Add(field, remedy, "%s cannot be set: %s", name, problem)
 	}
 	if name == "" {
 		r.Add(field, "name the property", "has an empty name")
 	}
-	if HoldsSecret(name, value) {
-		r.Add(field, "keep the value in a Secret and name it in propertiesFrom", "would put a credential in a ConfigMap")
-	}
 }
 
 func (r *resolver) jvmOption(field, option string) {
-	flag, value, _ := strings.Cut(option, "=")
+	flag, _, _ := strings.Cut(option, "=")
 	switch name, isProperty := strings.CutPrefix(flag, "-D"); {
 	case strings.ContainsRune(option, 0):
 		r.Add(field, "remove it", "holds a NUL character")
 	case !strings.HasPrefix(option, "-") || strings.ContainsFunc(flag, isBlank):
-		r.Add(field, "give one option to an item, as in -Xmx3g or --add-opens=java.base/java.nio=ALL-UNNAMED", "%s is not one JVM option", Quote(flag))
+		r.Add(field, "give one option to an item, as in -Xmx3g or --add-opens=java.base/java.nio=ALL-UNNAMED",
+			"%s is not one JVM option", Quote(flag))
 	case slices.Contains([]string{"-cp", "-classpath", "--class-path", "-jar", "-m", "--module"}, flag):
 		r.Add(field, "add files with jars or configFiles", "%s would replace Druid's class path", flag)
 	case isProperty:
-		r.property(field, name, value)
+		r.property(field, name)
 	}
 }
 
@@ -133,11 +116,13 @@ func (r *resolver) jars() {
 	for i, jar := range r.Spec.Jars {
 		field := Index("spec.jars", i)
 		if !fileName.MatchString(jar.Name) || !strings.HasSuffix(jar.Name, ".jar") || seen[jar.Name] {
-			r.Add(field+".name", "give each jar a name of its own, like mysql-connector-j.jar", "%s is not a new file name ending in .jar", Quote(jar.Name))
+			r.Add(field+".name", "give each jar a name of its own, like mysql-connector-j.jar",
+				"%s is not a new file name ending in .jar", Quote(jar.Name))
 		}
 		seen[jar.Name] = true
 		if jar.Extension != "" && !fileName.MatchString(jar.Extension) {
-			r.Add(field+".extension", "write it like "+MySQLExtension, "%s is not an extension's name", Quote(jar.Extension))
+			r.Add(field+".extension", "write it like "+MySQLExtension,
+				"%s is not an extension's name", Quote(jar.Extension))
 		}
 		switch {
 		case (jar.URL == "") == (jar.Image == ""):
@@ -145,7 +130,8 @@ func (r *resolver) jars() {
 		case jar.URL != "":
 			r.webAddress(field+".url", jar.URL)
 			if !sha256Shape.MatchString(jar.SHA256) {
-				r.Add(field+".sha256", "give the 64 hexadecimal digits that sha256sum prints", "%s is not a SHA-256", Quote(jar.SHA256))
+				r.Add(field+".sha256", "give the 64 hexadecimal digits that sha256sum prints",
+					"%s is not a SHA-256", Quote(jar.SHA256))
 			}
 		default:
 			r.image(field+".image", jar.Image)

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/internal/credential"
 )
 
 const secured = "tls: {secretName: s}, authentication: {basic: {authenticatorName: Mine, " +
@@ -24,7 +25,7 @@ func TestOnlyTheCoordinatorGetsTheAdminsPassword(t *testing.T) {
 		assert.Equal(t, `["Mine"]`, built.Properties["druid.auth.authenticatorChain"])
 		assert.Equal(t, "basic", built.Properties["druid.auth.authenticator.Mine.authorizerName"])
 		for name, value := range built.Properties {
-			assert.False(t, api.HoldsSecret(name, value), name)
+			assert.False(t, credential.Holds(name, value), name)
 		}
 	}
 }
