@@ -38,6 +38,7 @@ func (c *conversion) assemble() {
 	}
 	for _, ref := range c.source.ExtraConfig {
 		shared.ConfigFilesFrom = append(shared.ConfigFilesFrom, api.FilesFrom{ConfigMap: &api.NameRef{Name: ref.Name}})
+		c.hasUnseenSettings = true
 		if ref.Namespace != c.Cluster.Namespace {
 			c.note(ToDo, "spec.extraCommonConfig", "the ConfigMap %s must be in the cluster's own namespace", api.Quote(ref.Name))
 		}

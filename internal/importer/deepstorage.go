@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -17,6 +16,8 @@ const (
 	storageDirectory = "druid.storage.storageDirectory"
 	logsType         = "druid.indexer.logs.type"
 	logsDirectory    = "druid.indexer.logs.directory"
+	// defaultStorageDirectory is Druid's.
+	defaultStorageDirectory = "/tmp/druid/localStorage"
 )
 
 // deepStorage names the store in the spec. The old properties stay, so every path is as it was.
@@ -47,8 +48,10 @@ func (c *conversion) deepStorage() {
 			store.HDFS.Directory = setByProperty
 		}
 	case kind.from == nil && (name == "" || name == "local"):
-		defaults[storageDirectory] = "/tmp/druid/localStorage"
-		store.Volume = c.localStorage(lead, cmp.Or(lead.text(storageDirectory), defaults[storageDirectory]))
+		store.Volume = c.localStorage(lead)
+		if c.doomedSegments == "" {
+			defaults[storageDirectory] = defaultStorageDirectory
+		}
 	default:
 		c.note(ToDo, kind.field, "%s is not s3, google, azure, hdfs or local in so many words; fill in spec.deepStorage", storageType)
 	}
@@ -91,12 +94,15 @@ func (c *conversion) s3(lead *node, defaults map[string]string) *api.S3 {
 }
 
 // localStorage keeps the old mount too, since each segment's record has its absolute path.
-func (c *conversion) localStorage(lead *node, dir string) *api.SharedVolume {
-	volume := lead.volumeAt(absolute(dir))
-	if volume == nil || volume.PersistentVolumeClaim == nil {
-		claim := c.Cluster.Name + "-deep-storage"
-		c.note(ToDo, lead.field, "deep storage at %s is not on one claim, and pods wait for one; create the claim %s, and keep the segments at that path", api.Quote(dir), claim)
-		return &api.SharedVolume{ClaimName: claim}
+func (c *conversion) localStorage(lead *node) *api.SharedVolume {
+	volume, ownClaim := lead.volumeAt(lead.segmentDirectory()), c.Cluster.Name+"-deep-storage"
+	if c.checkSegmentsAreShared(lead); c.doomedSegments != "" {
+		return &api.SharedVolume{ClaimName: ownClaim}
+	}
+	if volume.PersistentVolumeClaim == nil {
+		c.note(ToDo, lead.field, "segments stay on %s, which is no claim, but pods wait for one; create the claim %s",
+			describeVolume(volume), ownClaim)
+		return &api.SharedVolume{ClaimName: ownClaim}
 	}
 	claim := volume.PersistentVolumeClaim.ClaimName
 	for _, n := range c.nodes {

@@ -9,10 +9,12 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/render/config"
+	"druid-hooks.dev/druid-hooks/internal/credential"
 )
 
 const (
 	loadList    = "druid.extensions.loadList"
+	tlsSwitch   = "druid.enableTlsPort"
 	peonOptions = "druid.indexer.runner.javaOptsArray"
 	// peonOptionsLine is the same as one string.
 	peonOptionsLine = "druid.indexer.runner.javaOpts"
@@ -101,8 +103,8 @@ func (c *conversion) tier(n *node) {
 
 // warnOfUntested names what is carried over as it was, but needs more than a property here.
 func (c *conversion) warnOfUntested(n *node) {
-	if n.text("druid.enableTlsPort") == "true" {
-		c.note(ToDo, n.properties["druid.enableTlsPort"].field, "probes, drains and Services know of TLS only through spec.tls; use it in place of the TLS properties")
+	if n.text(tlsSwitch) == "true" {
+		c.note(ToDo, n.properties[tlsSwitch].field, "probes, drains and Services know of TLS only through spec.tls; use it in place of the TLS properties")
 	}
 	const runnerType = "druid.indexer.runner.type"
 	if runner := n.text(runnerType); n.role.IsMaster() && runner != "" && runner != "remote" && runner != "httpRemote" {
@@ -118,7 +120,7 @@ func (c *conversion) settings(n *node) {
 	c.hidePeonOptions(n)
 	for _, name := range sortedKeys(n.properties) {
 		switch s := c.hide(name, n.properties[name]); {
-		case name == "" || secretText.MatchString(name):
+		case name == "" || credential.InText(name):
 			c.note(LeftOut, s.field, "a line has no property's name before its value")
 		case s.from != nil:
 			put(&n.group.PropertiesFrom, name, *s.from)

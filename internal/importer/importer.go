@@ -70,6 +70,11 @@ type conversion struct {
 	spec    *api.Spec
 	nodes   []*node
 	noted   map[Note]bool
+	// hasUnseenSettings says that the old processes may have had settings that the file does not show.
+	hasUnseenSettings bool
+	// derbyIsDoomed and doomedSegments, which says why, are for data that would go with the old pods.
+	derbyIsDoomed  bool
+	doomedSegments string
 }
 
 // All converts each Druid resource. The ConfigMaps and Secrets that envFrom names are
@@ -110,6 +115,7 @@ func convert(data []byte, beside []manifest.Document, options Options) (*Result,
 		if err := c.layer(n); err != nil {
 			return nil, err
 		}
+		c.hideReadVariables(n)
 		c.mounts(n)
 	}
 	c.release()
@@ -119,11 +125,19 @@ func convert(data []byte, beside []manifest.Document, options Options) (*Result,
 	c.authentication()
 	c.dropOurDefaults()
 	for _, n := range c.nodes {
+		c.tempDirectory(n)
+	}
+	c.separateDirectories()
+	for _, n := range c.nodes {
 		c.group(n)
 	}
 	c.assemble()
 	c.noteSecrets()
+	c.networkPolicies()
+	c.consent()
 	c.validate()
+	c.refuseDoomedStores()
+	c.redact()
 	return &c.Result, nil
 }
 
@@ -210,6 +224,15 @@ func (c *conversion) validate() {
 	for _, n := range c.nodes {
 		noteAdded(n.field, added[n])
 	}
+}
+
+// setFields are the names that a struct has in JSON.
+func setFields(value any) []string {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(asJSON(value), &fields); err != nil {
+		panic(err) // a struct is an object
+	}
+	return sortedKeys(fields)
 }
 
 func asJSON(value any) []byte {

@@ -16,8 +16,10 @@ import (
 	"druid-hooks.dev/druid-hooks/internal/manifest"
 )
 
-func sample(t testing.TB) string {
-	text, err := os.ReadFile("testdata/tiers.yaml")
+func sample(t testing.TB) string { return sampleNamed(t, "tiers") }
+
+func sampleNamed(t testing.TB, name string) string {
+	text, err := os.ReadFile("testdata/" + name + ".yaml")
 	require.NoError(t, err)
 	return string(text)
 }
@@ -60,12 +62,20 @@ type imported struct {
 	groups map[string]*render.Group
 }
 
-func mustImport(t *testing.T, text string) imported {
+// importOne may give a result with faults, and renders nothing.
+func importOne(t *testing.T, text string) imported {
 	t.Helper()
 	results, err := importText(text, Options{})
 	require.NoError(t, err)
-	require.Empty(t, results[0].Faults)
-	return imported{results[0], renderGroups(t, results[0])}
+	return imported{Result: results[0]}
+}
+
+func mustImport(t *testing.T, text string) imported {
+	t.Helper()
+	got := importOne(t, text)
+	require.Empty(t, got.Faults)
+	got.groups = renderGroups(t, got.Result)
+	return got
 }
 
 func renderGroups(t *testing.T, result *Result) map[string]*render.Group {
@@ -165,6 +175,9 @@ nodes:
 		"Druid's own defaults": {
 			spec: `common.runtime.properties: |
   druid.zk.service.host=zk
+  druid.metadata.storage.type=postgresql
+  druid.metadata.storage.connector.connectURI=jdbc:postgresql://pg/druid
+  druid.metadata.storage.connector.user=druid
   druid.storage.type=google
   druid.google.bucket=lake`,
 			group: "ingest", want: "druid.zk.paths.base=/druid\ndruid.google.prefix=\ndruid.indexer.logs.type=file\ndruid.indexer.logs.directory=log",
@@ -219,13 +232,12 @@ func TestEveryDifferenceIsListed(t *testing.T) {
 		"the memory limit is raised from 16Gi":           {spec: `nodes: {hot: {extra.jvm.options: -Xmx16g}}`},
 		"it had no memory limit":                         {spec: `nodes: {hot: {resources: {limits: null}}}`},
 		"so the cluster gets a managed one":              {common: "druid.zk.service.enabled=false\ndruid.discovery.type=k8s"},
-		"Derby's database is on no lasting volume":       {common: "druid.metadata.storage.type=derby"},
-		"create the claim wiki-deep-storage":             {common: "druid.storage.type=local"},
+		"name all callers in spec.networkPolicy.clients": {},
 		"druid.storage.type differs between nodes":       {spec: `nodes: {query: {runtime.properties: druid.storage.type=local}}`},
 		`"druid.processing.numThreads" is now derived`:   {spec: `nodes: {query: {runtime.properties: druid.processing.numThreads=many}}`},
 		"the cache's limit was larger than its disk":     {spec: `nodes: {hot: {runtime.properties: 'druid.segmentCache.locations=[{"path":"/druid/data/c","maxSize":"1t"}]'}}`},
 		"can log in only through spec.authentication":    {common: `druid.auth.authenticatorChain=["kerberos"]`},
-		"write this Ingress yourself":                    {spec: `nodes: {hot: {ingress: {rules: [{host: a}]}}}`},
+		"Write this Ingress yourself":                    {spec: `nodes: {hot: {ingress: {rules: [{host: a}]}}}`},
 		"app.kubernetes.io/name is now":                  {spec: `podLabels: {app.kubernetes.io/name: mine}`},
 		"new claims from the template \"more\" get only": {spec: `volumeClaimTemplates: [{metadata: {name: more}, spec: {volumeName: pv}}]`},
 	} {
@@ -298,19 +310,15 @@ nodes: {hot: {volumeMounts: [{name: segments, mountPath: /druid/data, subPath: a
 	assert.NotContains(t, volumes, `"segments"`, "the claim template hides the emptyDir")
 }
 
-func TestAccessAndAutoscalingAreKept(t *testing.T) {
+func TestAutoscalingIsKept(t *testing.T) {
 	got := mustImport(t, edited(t, `
 nodes:
   query:
-    hpAutoscaler: {maxReplicas: 4, scaleTargetRef: {kind: Deployment, name: druid-wiki-query}}
-    services: [{metadata: {annotations: {internal: "true"}}, spec: {type: LoadBalancer, loadBalancerSourceRanges: [10.0.0.0/8]}}]
-    ingress: {tls: [{secretName: cert}], rules: [{host: druid.example, http: {paths: [{path: /}]}}]}`, ""))
+    hpAutoscaler: {maxReplicas: 4, scaleTargetRef: {kind: Deployment, name: druid-wiki-query}}`, ""))
 
 	spec := got.Cluster.Spec
 	assert.True(t, spec.Groups["query"].Autoscaled)
 	assert.JSONEq(t, `{"apiVersion":"apps/v1","kind":"StatefulSet","name":"druid-wiki-query"}`, string(asJSON(got.Autoscalers[0].Spec.ScaleTargetRef)))
-	assert.JSONEq(t, `{"broker":{"type":"LoadBalancer","annotations":{"internal":"true"},"loadBalancerSourceRanges":["10.0.0.0/8"]}}`, string(asJSON(spec.Services)))
-	assert.Equal(t, &api.IngressSpec{Host: "druid.example", TLSSecretName: "cert"}, spec.Ingress)
 }
 
 func TestTheRelease(t *testing.T) {

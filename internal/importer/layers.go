@@ -85,7 +85,7 @@ func (n *node) addFile(field, text string) error {
 // checkEntryPoint says where the layers may not be what ran.
 func (c *conversion) checkEntryPoint(n *node) {
 	if script := c.source.StartScript; script != "" && script != "/druid.sh" {
-		c.note(ToDo, "spec.startScript", "%s is not run, since Java starts directly; put whatever it adds to /druid.sh in the spec", api.Quote(script))
+		c.unseen("spec.startScript", "%s is not run, since Java starts directly; put whatever it adds to /druid.sh in the spec", api.Quote(script))
 		return
 	}
 	const root = api.DruidHome + "/conf/druid/cluster/"
@@ -98,7 +98,7 @@ func (c *conversion) checkEntryPoint(n *node) {
 		{n.field + ".nodeConfigMountPath", n.old.ConfigPath, root + dir},
 	} {
 		if path.Clean(mount[1]) != mount[2] {
-			c.note(ToDo, mount[0], "the stock entry point reads %s, so the settings mounted here may never have been in effect; they will be now, so check them", mount[2])
+			c.unseen(mount[0], "the stock entry point reads %s, so the settings mounted here may never have been in effect; they will be now, so check them", mount[2])
 		}
 	}
 }
@@ -137,7 +137,7 @@ func (c *conversion) environment(n *node) error {
 		case prefix == "" && !entryPointOnly.MatchString(v.Name) && v.Name != "JAVA_OPTS" && v.Name != "DRUID_SERVICE_LOG4J":
 			used = false
 		case v.ValueFrom != nil || kubeletReference.MatchString(v.Value):
-			c.note(ToDo, entry, "only the image's entry point read it, and its value is not known here; put what it says in jvmOptions or properties")
+			c.unseen(entry, "only the image's entry point read it, and its value is not known here; put what it says in jvmOptions or properties")
 		case v.Value == "":
 		case prefix != "":
 			n.options = append(withoutOption(n.options, prefix), prefix+v.Value)
@@ -146,7 +146,7 @@ func (c *conversion) environment(n *node) error {
 		case v.Name == "DRUID_SERVICE_LOG4J" || v.Name == "DRUID_LOG4J":
 			n.log4j = v.Value
 		default:
-			c.note(ToDo, entry, "only the image's entry point read it, and Java starts directly; use properties, configFiles or logging")
+			c.unseen(entry, "only the image's entry point read it, and Java starts directly; use properties, configFiles or logging")
 		}
 		if isOwn := i >= len(variables)-len(own); isOwn && (!used || n.refersTo(v.Name, own)) {
 			n.main.Env = append(n.main.Env, c.hideVariable(entry, v))
@@ -231,7 +231,7 @@ func (c *conversion) variablesFrom(n *node) []corev1.EnvVar {
 		}
 		data, found := c.lookUp(kind, name)
 		if !found {
-			c.note(ToDo, field, "any druid_ variables in the %s %s will no longer become properties; add that object to the file and import again", kind, api.Quote(name))
+			c.unseen(field, "any druid_ variables in the %s %s will no longer become properties; add that object to the file and import again", kind, api.Quote(name))
 		}
 		for _, key := range sortedKeys(data) {
 			v := corev1.EnvVar{Name: from.Prefix + key}
@@ -255,7 +255,7 @@ func (c *conversion) lookUp(kind, name string) (data map[string]string, found bo
 		if document.Kind != kind || json.Unmarshal(document.JSON, &object) != nil || object.Metadata.Name != name {
 			continue
 		}
-		if own, other := c.source.meta.Namespace, object.Metadata.Namespace; own != "" && other != "" && own != other {
+		if !c.inNamespace(object.Metadata.Namespace) {
 			continue
 		}
 		data = map[string]string{}

@@ -89,17 +89,25 @@ func (c *conversion) podTemplate(n *node) {
 
 // labels keeps the old operator's too, which affinities, network policies and monitors select.
 func (c *conversion) labels(n *node) {
-	labels := map[string]string{}
-	maps.Copy(labels, c.source.PodLabels)
-	maps.Copy(labels, n.old.PodLabels)
-	maps.Copy(labels, map[string]string{"app": "druid", "druid_cr": c.Cluster.Name, "nodeSpecUniqueStr": n.workload, "component": n.old.Type})
+	labels := n.oldLabels()
 	for key, value := range api.IdentityOf(c.Cluster).GroupLabels(n.role, n.name) {
 		if old, set := labels[key]; set && old != value {
 			c.note(Changed, n.field+".podLabels", "%s is now %s, as part of the StatefulSet's selector", key, api.Quote(value))
 		}
 		delete(labels, key)
 	}
-	n.pod.Labels = labels
+	n.pod.Labels = c.withoutSecrets("podLabels", labels)
+}
+
+// oldLabels are those that the old operator gave the node's pods.
+func (n *node) oldLabels() map[string]string {
+	labels := map[string]string{}
+	maps.Copy(labels, n.cluster.PodLabels)
+	maps.Copy(labels, n.old.PodLabels)
+	maps.Copy(labels, map[string]string{
+		"app": "druid", "druid_cr": n.cluster.meta.Name, "nodeSpecUniqueStr": n.workload, "component": n.old.Type,
+	})
+	return labels
 }
 
 // autoscaler makes the HPA that the old operator made, aimed at the group's StatefulSet.

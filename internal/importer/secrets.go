@@ -12,6 +12,7 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/render/config"
+	"druid-hooks.dev/druid-hooks/internal/credential"
 )
 
 // Files have a Secret of their own, since all its keys go on the class path.
@@ -20,20 +21,11 @@ const (
 	filesSuffix  = "-imported-files"
 )
 
-// These are wider than the hook's own test: moving a harmless value to a Secret costs little.
-var (
-	secretName = regexp.MustCompile(`(?i)(password|passwd|passphrase|secret|[._-]pass|pwd|token|credentials|(access|secret|api|private|account|license)[._-]?key(_id)?)$`)
-	secretText = regexp.MustCompile(`(?i)(password|passwd|secret|token|(access|secret|api|account)[._-]?key)(\\?["']?\s*[=:]\s*\\?["']?[^\s$"'\\{]|[^<>]*</name>\s*<value>\s*[^$<\s])|://[^/\s:@]+:[^/\s@$]+@`)
-	// readsElsewhere is a value that only names another, or a path.
-	readsElsewhere = regexp.MustCompile(`^\s*(\$\{\w+:[^}]*\}|\$\([-.\w]+\)|\{[^}]*"variable"[^}]*\})\s*$`)
-	unfitForKey    = regexp.MustCompile(`[^-._a-zA-Z0-9]+|^\.+`)
-)
+var unfitForKey = regexp.MustCompile(`[^-._a-zA-Z0-9]+|^\.+`)
 
+// isSecret is the hook's own test, but an access key's ID goes with its secret key.
 func isSecret(name, value string) bool {
-	if name == "GOOGLE_APPLICATION_CREDENTIALS" || value == "" {
-		return false
-	}
-	return api.HoldsSecret(name, value) || secretText.MatchString(value) || (secretName.MatchString(name) && !readsElsewhere.MatchString(value))
+	return credential.Holds(name, value) || (credential.IsKeyID(name) && credential.Holds("secret", value))
 }
 
 // keep puts a value in one of the new Secrets, under hint or the next free key like it.
@@ -65,23 +57,41 @@ func (c *conversion) hide(name string, s setting) setting {
 	}
 	// Druid takes {"type": "default", "password": ...} for the password itself.
 	var provider struct{ Type, Password string }
-	if json.Unmarshal([]byte(s.value), &provider) == nil && provider.Password != "" && api.IsSecretProperty(name) {
+	if json.Unmarshal([]byte(s.value), &provider) == nil && provider.Password != "" && isSecret(name, provider.Password) {
 		s.value = provider.Password
 	}
 	if strings.Contains(s.value, "${") {
-		c.note(ToDo, s.field, "%s holds a credential and a ${...} reference, which may not be expanded in a Secret; write the whole value there", api.Quote(name))
+		c.note(ToDo, s.field, "%s holds a credential and a ${...} reference, which may not be expanded in a Secret; "+
+			"write the whole value there", api.Quote(name))
 	}
 	return setting{from: &api.ValueFrom{SecretKeyRef: c.keep(valuesSuffix, name, s.value)}, field: s.field}
 }
 
 func secretVariable(ref *api.KeyRef) *corev1.EnvVarSource {
-	return &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}, Key: ref.Key}}
+	secret := corev1.LocalObjectReference{Name: ref.Name}
+	return &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: secret, Key: ref.Key}}
 }
 
 func (c *conversion) hideVariable(field string, v corev1.EnvVar) corev1.EnvVar {
 	if !isSecret(v.Name, v.Value) {
 		return v
 	}
+	return c.moveVariable(field, v)
+}
+
+// hideReadVariables moves the variables that a password is read from, whatever they are called.
+func (c *conversion) hideReadVariables(n *node) {
+	for _, name := range sortedKeys(n.properties) {
+		variable := credential.Variable(name, n.properties[name].value)
+		for i, v := range n.main.Env {
+			if v.Name == variable && isSecret(name, v.Value) {
+				n.main.Env[i] = c.moveVariable(api.Key("env", v.Name), v)
+			}
+		}
+	}
+}
+
+func (c *conversion) moveVariable(field string, v corev1.EnvVar) corev1.EnvVar {
 	if strings.Contains(v.Value, "$(") {
 		c.note(ToDo, field, "holds a credential and a $(...) reference, which is not expanded in a Secret; write the whole value there")
 	}
@@ -91,7 +101,7 @@ func (c *conversion) hideVariable(field string, v corev1.EnvVar) corev1.EnvVar {
 // withoutSecrets is for annotations, which cannot refer to a Secret.
 func (c *conversion) withoutSecrets(field string, annotations map[string]string) (kept map[string]string) {
 	for _, key := range sortedKeys(annotations) {
-		if secretText.MatchString(annotations[key]) {
+		if credential.Holds(key, annotations[key]) {
 			c.note(ToDo, api.Key(field, key), "seems to hold a credential, so it is left out; copy it yourself if it is needed")
 		} else {
 			put(&kept, key, annotations[key])
@@ -108,9 +118,9 @@ func (c *conversion) hideInContainer(field string, container *corev1.Container) 
 	for _, words := range [][]string{container.Command, container.Args} {
 		previous := ""
 		for i, word := range words {
-			follows := strings.HasPrefix(previous, "-") && isSecret(previous, word)
-			if previous = word; follows || secretText.MatchString(word) {
-				v := c.hideVariable(field, corev1.EnvVar{Name: "ARGUMENT_" + strconv.Itoa(len(container.Env)) + "_SECRET", Value: word})
+			hidden := credential.InArgument(previous, word)
+			if previous = word; hidden {
+				v := c.moveVariable(field, corev1.EnvVar{Name: "ARGUMENT_" + strconv.Itoa(len(container.Env)) + "_SECRET", Value: word})
 				container.Env, words[i] = append(container.Env, v), "$("+v.Name+")"
 			}
 		}
@@ -121,7 +131,7 @@ func (c *conversion) hideInContainer(field string, container *corev1.Container) 
 func (c *conversion) hideOptions(file string, options []string) []string {
 	var open, hidden []string
 	for _, option := range options {
-		if name, value, _ := strings.Cut(option, "="); isSecret(name, value) {
+		if name, value, _ := strings.Cut(option, "="); isSecret(name, value) || credential.InText(option) {
 			hidden = append(hidden, option)
 		} else {
 			open = append(open, option)
@@ -151,7 +161,7 @@ func (c *conversion) hideFile(name, content string) string {
 func (c *conversion) configFile(n *node, name, content string) {
 	switch {
 	case content == "":
-	case !secretText.MatchString(content):
+	case !credential.InText(content):
 		put(&n.group.ConfigFiles, name, content)
 	case name == config.LoggingFile:
 		// On the class path, ours would come first.
@@ -168,6 +178,19 @@ func (c *conversion) noteSecrets() {
 		if secret.Name == c.Cluster.Name+filesSuffix {
 			c.spec.ConfigFilesFrom = append(c.spec.ConfigFilesFrom, api.FilesFrom{Secret: &api.NameRef{Name: secret.Name}})
 		}
+	}
+}
+
+// redact blanks the credentials that no reference can stand for, as in a probe's header. The hook has refused
+// each one in the spec by now, so the import fails and names the field.
+func (c *conversion) redact() {
+	c.Cluster.Labels = c.withoutSecrets("metadata.labels", c.Cluster.Labels)
+	if spec := asJSON(c.spec); len(credential.Find(spec)) > 0 {
+		*c.spec = api.Spec{}
+		if err := json.Unmarshal(credential.RedactJSON(spec), c.spec); err != nil {
+			panic(err) // only text was replaced
+		}
+		c.note(ToDo, "spec", "%s stands for a credential that could not be moved to a Secret; replace it", credential.Hidden)
 	}
 }
 

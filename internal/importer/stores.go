@@ -161,8 +161,8 @@ func (c *conversion) derby(lead *node) {
 	if _, dir, found := strings.Cut(address, "/"); found && lead.lasting(absolute(dir)) {
 		return
 	}
-	c.note(ToDo, lead.field, "Derby's database is on no lasting volume, so it goes with the old pod; to keep it, move to PostgreSQL first. The new one is on the volume data")
+	c.derbyIsDoomed = true
 	for _, name := range []string{"connectURI", "host", "port"} {
-		c.discard(connector+name, "Derby starts anew on the volume data")
+		c.discard(connector+name, "a new Derby would be on the volume data")
 	}
 }

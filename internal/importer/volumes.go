@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	varPath         = api.DruidHome + "/var"
-	taskDirectories = "druid.worker.baseTaskDirs"
-	tempOption      = "-Djava.io.tmpdir="
+	varPath            = api.DruidHome + "/var"
+	taskDirectories    = "druid.worker.baseTaskDirs"
+	cacheInfoDirectory = "druid.segmentCache.infoDir"
+	tempOption         = "-Djava.io.tmpdir="
 	// scratchSize is no real limit, as the container's own layer had none.
 	scratchSize = "1Ti"
 )
@@ -38,7 +39,7 @@ func (c *conversion) mounts(n *node) {
 	for i := range n.mounted {
 		n.mounted[i].MountPath = path.Clean("/" + n.mounted[i].MountPath)
 		if dir := n.mounted[i].MountPath; api.Within(api.DruidHome+"/conf", dir) {
-			c.note(ToDo, n.field+".volumeMounts", "%s is still mounted, but is no longer on the class path; configFilesFrom puts files there", api.Quote(dir))
+			c.unseen(n.field+".volumeMounts", "%s is still mounted, but is no longer on the class path; configFilesFrom puts files there", api.Quote(dir))
 		}
 	}
 	for _, template := range slices.Concat(c.source.ClaimTemplates, n.old.ClaimTemplates) {
@@ -158,7 +159,6 @@ func (n *node) lasting(dir string) bool {
 
 // writable gives each directory that Druid writes a volume, since the root file system is now read-only.
 func (c *conversion) writable(n *node) {
-	c.tempDirectory(n)
 	_, hasData := n.group.Volumes[api.DataVolume]
 	holdsDerby := n.role == api.Coordinator && c.spec.MetadataStore.Derby != nil
 	if !hasData && (holdsDerby || n.role == api.Historical || n.role.IsWorker()) {
@@ -228,7 +228,7 @@ func (n *node) writtenDirectories() (dirs []string) {
 		dirs = nil
 	}
 	for _, name := range []string{
-		"druid.indexer.task.baseDir", "druid.indexer.task.baseTaskDir", "druid.processing.tmpDir", "druid.segmentCache.infoDir",
+		"druid.indexer.task.baseDir", "druid.indexer.task.baseTaskDir", "druid.processing.tmpDir", cacheInfoDirectory,
 		"druid.request.logging.dir", "druid.lookup.snapshotWorkingDir", "druid.auth.basic.common.cacheDirectory",
 	} {
 		dirs = append(dirs, n.text(name))
