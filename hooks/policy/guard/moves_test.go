@@ -38,7 +38,7 @@ func TestMoveOfZooKeeper(t *testing.T) {
 }
 
 func TestMoveOfTheDatabase(t *testing.T) {
-	const field = "spec.metadataStore"
+	const field, key = "spec.metadataStore", "{secretKeyRef: {name: pg, key: uri}}"
 	variable := func(host string) string {
 		return "podTemplate: {spec: {containers: [{name: druid, env: [{name: DB, value: " + host + "}]}]}}"
 	}
@@ -54,7 +54,8 @@ func TestMoveOfTheDatabase(t *testing.T) {
 		{"a URI from a Secret is refused", "", "propertiesFrom: {" + uri + ": {secretKeyRef: {name: pg, key: uri}}}",
 			verdict{field, "secret(pg.uri)"}},
 		{"an unchanged URI from a Secret is accepted with authentication",
-			"authentication: {basic: {}}, propertiesFrom: {" + uri + ": {secretKeyRef: {name: pg, key: uri}}}", "restartedAt: now", accepted},
+			"authentication: {basic: {adminPasswordFrom: " + key + ", internalPasswordFrom: " + key + "}}, " +
+				"propertiesFrom: {" + uri + ": " + key + "}", "restartedAt: now", accepted},
 		{"another host in a variable is refused", byVariable, variable("b"), verdict{field, "b.analytics"}},
 		{"an unchanged variable is accepted", byVariable, "restartedAt: now", accepted},
 		{"Derby to PostgreSQL is refused, even with consent", "metadataStore: null",
