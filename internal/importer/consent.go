@@ -21,7 +21,12 @@ var (
 
 // consent lifts a refusal only where the old cluster is known to have run that very risk, and says so.
 func (c *conversion) consent() {
-	_, faults := api.Resolve(c.Cluster)
+	cluster, faults := api.Resolve(c.Cluster)
+	if slices.ContainsFunc(cluster.WithRole(api.Historical), func(g *api.Group) bool { return g.Tier() != api.DefaultTier }) {
+		c.spec.Unsafe.RulesInDruid = true
+		c.note(Changed, "spec", "the load rules stay in the metadata store, where no edit of a tier can be checked against them, "+
+			"so spec.unsafe.rulesInDruid is set; copy them to spec.rules and remove it")
+	}
 	for _, fault := range faults {
 		annotations, isExposure := c.exposureAt(fault.Field)
 		switch {

@@ -118,3 +118,10 @@ func TestOurNetworkPoliciesOpenNothingThatTheUsersClose(t *testing.T) {
 	assert.Nil(t, policy("podSelector: {matchLabels: {app: other}}"))
 	assert.Nil(t, policy("podSelector: {}, policyTypes: [Egress]"))
 }
+
+func TestRulesAreSaidToBeInDruidOnlyWhereThereAreTiers(t *testing.T) {
+	allInOne := mustImport(t, edited(t, "nodes: {cold: {extra.jvm.options: -Ddruid.server.tier=hot}}", ""))
+	assert.Contains(t, allInOne.notes(), "spec.unsafe.rulesInDruid is set")
+
+	assert.Zero(t, mustImport(t, sampleNamed(t, "behind-proxy")).Cluster.Spec.Unsafe)
+}

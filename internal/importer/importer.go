@@ -10,11 +10,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"druid-hooks.dev/druid-hooks/hooks"
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/render"
 	"druid-hooks.dev/druid-hooks/internal/manifest"
@@ -25,6 +27,9 @@ const (
 	SourceAPIVersion = "druid.apache.org/v1alpha1"
 	SourceKind       = "Druid"
 )
+
+// ingestionKind is the old operator's only other kind.
+const ingestionKind = "DruidIngestion"
 
 // Options are what a resource may not say itself.
 type Options struct {
@@ -83,7 +88,7 @@ func All(documents []manifest.Document, options Options) ([]*Result, error) {
 	var results []*Result
 	for _, document := range documents {
 		// A near miss is taken too, so that the error names the slip.
-		if strings.EqualFold(document.Kind, SourceKind) {
+		if strings.EqualFold(document.Kind, SourceKind) || (document.APIVersion == SourceAPIVersion && document.Kind != ingestionKind) {
 			result, err := convert(document.JSON, documents, options)
 			if err != nil {
 				return nil, fmt.Errorf("%s resource %d: %w", SourceKind, len(results)+1, err)
@@ -95,7 +100,7 @@ func All(documents []manifest.Document, options Options) ([]*Result, error) {
 		return nil, fmt.Errorf("holds nothing to import; it needs an object with `apiVersion: %s` and `kind: %s`", SourceAPIVersion, SourceKind)
 	}
 	for _, document := range documents {
-		if document.Kind == "DruidIngestion" {
+		if document.Kind == ingestionKind {
 			results[0].Notes = append(results[0].Notes, Note{LeftOut, document.Kind, "druid-hooks manages no ingestion; supervisors stay in the metadata store and go on running"})
 			break
 		}
@@ -135,7 +140,9 @@ func convert(data []byte, beside []manifest.Document, options Options) (*Result,
 	c.noteSecrets()
 	c.networkPolicies()
 	c.consent()
-	c.validate()
+	if err := c.validate(); err != nil {
+		return nil, err
+	}
 	c.refuseDoomedStores()
 	c.redact()
 	return &c.Result, nil
@@ -198,13 +205,16 @@ func (c *conversion) first(roles ...api.Role) *node {
 }
 
 // validate puts the cluster through the hook's own checks, and names the settings that are new.
-func (c *conversion) validate() {
-	cluster, faults := api.Resolve(c.Cluster)
-	if c.Faults = faults; len(faults) > 0 {
-		return
+func (c *conversion) validate() error {
+	response, err := hooks.Hooks{}.Sync(&hooks.Request{Parent: asJSON(c.Cluster)}, time.Now())
+	if err != nil {
+		return err
 	}
-	rendered, faults := render.All(cluster, "")
-	c.Faults = faults
+	if c.Faults = response.Faults; len(c.Faults) > 0 {
+		return nil
+	}
+	cluster, _ := api.Resolve(c.Cluster)
+	rendered, _ := render.All(cluster, "")
 	added := map[*node]map[string]bool{}
 	for _, n := range c.nodes {
 		added[n] = map[string]bool{}
@@ -224,6 +234,7 @@ func (c *conversion) validate() {
 	for _, n := range c.nodes {
 		noteAdded(n.field, added[n])
 	}
+	return nil
 }
 
 // setFields are the names that a struct has in JSON.

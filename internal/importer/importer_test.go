@@ -352,6 +352,8 @@ func TestUnreadableInputNamesItsField(t *testing.T) {
 	for want, text := range map[string]string{
 		"holds nothing to import":                 "{apiVersion: v1, kind: Secret}",
 		"and druid.apache.org/v1alpha1":           "{apiVersion: v1, kind: Druid}",
+		`kind is "Druids"`:                        "{apiVersion: druid.apache.org/v1alpha1, kind: Druids}",
+		`metadata.name: "My Wiki"`:                "{apiVersion: druid.apache.org/v1alpha1, kind: Druid, metadata: {name: My Wiki}}",
 		"spec: is missing":                        "{apiVersion: druid.apache.org/v1alpha1, kind: Druid, metadata: {name: a}}",
 		"metadata.name: is missing":               "{apiVersion: druid.apache.org/v1alpha1, kind: Druid}",
 		"spec.nodes: has 0 nodes":                 edited(t, "nodes: null", ""),

@@ -114,6 +114,7 @@ func (n *node) privateDirectories() (dirs []string) {
 		if json.Unmarshal([]byte(n.text(taskDirectories)), &dirs) != nil {
 			dirs = nil
 		}
+		dirs = append(dirs, n.text(taskBaseDirectory))
 	}
 	return slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" || strings.Contains(dir, "$") })
 }
@@ -142,7 +143,7 @@ func (n *node) keepsApart() bool {
 }
 
 func (n *node) moveDirectory(from, to string) {
-	for _, name := range []string{config.CacheProperty, taskDirectories, cacheInfoDirectory} {
+	for _, name := range []string{config.CacheProperty, taskDirectories, cacheInfoDirectory, taskBaseDirectory} {
 		s, set := n.properties[name]
 		var decoded any
 		decoder := json.NewDecoder(strings.NewReader(s.value))

@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	strictjson "sigs.k8s.io/json"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
@@ -136,6 +137,9 @@ func (c *conversion) read(data []byte) error {
 	}
 	if envelope.Metadata.Name == "" {
 		return errors.New("metadata.name: is missing; the names of StatefulSets and claims are made from it")
+	}
+	if name := envelope.Metadata.Name; len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return fmt.Errorf("metadata.name: %s is not an object's name; use lower-case letters, digits and '-'", api.Quote(name))
 	}
 	c.source = &source{meta: envelope.Metadata}
 	if err := c.decode("spec.", envelope.Spec, c.source); err != nil {

@@ -17,6 +17,7 @@ import (
 const (
 	varPath            = api.DruidHome + "/var"
 	taskDirectories    = "druid.worker.baseTaskDirs"
+	taskBaseDirectory  = "druid.indexer.task.baseDir"
 	cacheInfoDirectory = "druid.segmentCache.infoDir"
 	tempOption         = "-Djava.io.tmpdir="
 	// scratchSize is no real limit, as the container's own layer had none.
@@ -199,7 +200,7 @@ func (c *conversion) tempDirectory(n *node) {
 		// Ours would win over both of the older ways to place tasks.
 		if tasks := n.text("druid.indexer.task.baseTaskDir"); tasks != "" {
 			n.assume(taskDirectories, string(asJSON([]string{tasks})))
-		} else if base := n.text("druid.indexer.task.baseDir"); base != "" {
+		} else if base := n.text(taskBaseDirectory); base != "" {
 			n.assume(taskDirectories, string(asJSON([]string{base + "/persistent/task"})))
 		} else if dir != "" {
 			n.assume(taskDirectories, string(asJSON([]string{dir + "/persistent/task"})))
@@ -228,7 +229,7 @@ func (n *node) writtenDirectories() (dirs []string) {
 		dirs = nil
 	}
 	for _, name := range []string{
-		"druid.indexer.task.baseDir", "druid.indexer.task.baseTaskDir", "druid.processing.tmpDir", cacheInfoDirectory,
+		taskBaseDirectory, "druid.indexer.task.baseTaskDir", "druid.processing.tmpDir", cacheInfoDirectory,
 		"druid.request.logging.dir", "druid.lookup.snapshotWorkingDir", "druid.auth.basic.common.cacheDirectory",
 	} {
 		dirs = append(dirs, n.text(name))
