@@ -4,6 +4,7 @@
 package credential
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -35,6 +36,17 @@ func Redact(name, value string) string {
 		return Hidden
 	}
 	return value
+}
+
+// printedMap is how Go prints an item of a pod template, in which a variable's value is far from its name.
+var printedMap = regexp.MustCompile(`(?s)map\[.*\]`)
+
+// RedactMessage is for a message from a library, which may quote anything that it was given.
+func RedactMessage(message string) string {
+	if message = printedMap.ReplaceAllString(message, "(an item)"); InText(message) {
+		return "the cause is left out, since it would repeat a credential"
+	}
+	return message
 }
 
 func inArgument(previous, word string) string {

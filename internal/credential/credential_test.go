@@ -172,6 +172,16 @@ func TestADocumentLosesOnlyItsCredentials(t *testing.T) {
 	})
 }
 
+func TestAMessageLosesWhatMayBeACredential(t *testing.T) {
+	for message, want := range map[string]string{
+		`unknown field "spec.containers[0].imgae"`:                   `unknown field "spec.containers[0].imgae"`,
+		"map[env:[map[name:DB_PASSWORD value:hunter2]]] has no name": "(an item) has no name",
+		`cannot read "1g -Dtoken=hunter2"`:                           "the cause is left out, since it would repeat a credential",
+	} {
+		assert.Equal(t, want, credential.RedactMessage(message))
+	}
+}
+
 // FuzzDescribe holds any text to one rule: no crash.
 func FuzzDescribe(f *testing.F) {
 	for _, s := range credentials {

@@ -19,7 +19,7 @@ type shape struct {
 var shapes = []shape{
 	{"a private key", "PRIVATE KEY", regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY`), nil},
 	{"a private key", "LS0tLS1CRUdJTi", regexp.MustCompile(`(LS0tLS1CRUdJTi[A-Za-z0-9+/]{34})`), isEncodedPrivateKey},
-	{"a password in a URL", "@", regexp.MustCompile(`://[^/\s:@"']*:([^/\s"']+)@[\w\[$]`), password.holds},
+	{"a password in a URL", "@", regexp.MustCompile(`://?[^/\s:@"']*:([^/\s"']+)@[\w\[$]`), password.holds},
 	{"a token in a URL", "@", regexp.MustCompile(`https?://[-\w]{20,}@`), nil},
 	{"a password in a URL", "jdbc:oracle:", regexp.MustCompile(`jdbc:oracle:\w+:\w+/([^\s@]+)@`), password.holds},
 	{"a signed URL", "sig=", regexp.MustCompile(`[?&;]sig=[\w%+/]`), nil},

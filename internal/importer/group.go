@@ -119,12 +119,13 @@ func (c *conversion) warnOfUntested(n *node) {
 func (c *conversion) settings(n *node) {
 	c.hidePeonOptions(n)
 	for _, name := range sortedKeys(n.properties) {
-		switch s := c.hide(name, n.properties[name]); {
-		case name == "" || credential.InText(name):
+		s := n.properties[name]
+		// A URL on a line of its own is read as the property https.
+		if name == "" || credential.InText(name) || (strings.HasPrefix(s.value, "//") && credential.InText(":"+s.value)) {
 			c.note(LeftOut, s.field, "a line has no property's name before its value")
-		case s.from != nil:
+		} else if s = c.hide(name, s); s.from != nil {
 			put(&n.group.PropertiesFrom, name, *s.from)
-		default:
+		} else {
 			put(&n.group.Properties, name, api.Text(s.value))
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	strictjson "sigs.k8s.io/json"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/internal/credential"
 )
 
 // scoped are the fields that both the cluster and a node have.
@@ -190,7 +191,8 @@ func (c *conversion) decode(prefix string, data []byte, into any) error {
 		}
 		unknown, err := strictjson.UnmarshalStrict(value, target.FieldByIndex(field.Index).Addr().Interface(), strictjson.DisallowUnknownFields)
 		if err != nil {
-			return fmt.Errorf("%s%s: cannot be read; check its shape, and that text has quotes and numbers have none: %w", prefix, name, err)
+			return fmt.Errorf("%s%s: cannot be read; check its shape, and that text has quotes and numbers have none: %s",
+				prefix, name, credential.RedactMessage(err.Error()))
 		}
 		for _, err := range unknown {
 			var inner strictjson.FieldError

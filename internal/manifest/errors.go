@@ -27,7 +27,7 @@ func notYAML(chunk []byte, err error) error {
 			cause = quoting.instead
 		}
 	}
-	return fmt.Errorf("is not valid YAML%s: %s", hint(chunk), credential.Redact("", cause))
+	return fmt.Errorf("is not valid YAML%s: %s", hint(chunk), credential.RedactMessage(cause))
 }
 
 func hint(chunk []byte) string {

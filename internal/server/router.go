@@ -149,10 +149,7 @@ func (s *Server) authorize(r *http.Request) error {
 }
 
 func (s *Server) fail(w http.ResponseWriter, err error) {
-	failure := httpError{http.StatusInternalServerError, err.Error()}
-	if credential.InText(failure.message) {
-		failure.message = "the request failed, and the cause is left out because it quotes a credential"
-	}
+	failure := httpError{http.StatusInternalServerError, credential.RedactMessage(err.Error())}
 	switch {
 	case errors.As(err, &failure):
 	case errors.Is(err, hooks.ErrTooLarge):
