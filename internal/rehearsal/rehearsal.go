@@ -1,24 +1,21 @@
 // Package rehearsal plays the real hooks against a Kubernetes in memory in which nothing goes
-// wrong: every answer is applied, every pod is ready at once, and every task succeeds.
+// wrong: every answer is applied, every pod starts at once, and every task succeeds.
 package rehearsal
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	"druid-hooks.dev/druid-hooks/hooks"
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/jobs"
 	"druid-hooks.dev/druid-hooks/hooks/observe"
+	"druid-hooks.dev/druid-hooks/internal/metacontroller"
 )
 
 // The keys of a request's objects.
@@ -39,7 +36,14 @@ type Stage struct {
 
 	// pods holds each pod's revision, by StatefulSet. They outlive a StatefulSet that a task deletes.
 	pods map[string][]string
-	uids int
+	// available is when the pods that Run has started count as that.
+	available time.Time
+	uids      int
+
+	controller *metacontroller.Controller
+	// decoded and idle spare work on what is as it was: each child as last read, and each StatefulSet as last run.
+	decoded map[[2]string]decoded
+	idle    map[string]json.RawMessage
 }
 
 // Event is one thing that happened to pods or disks. One of its last three fields is set.
@@ -55,7 +59,11 @@ type Scale struct{ From, To int32 }
 
 // New makes an empty stage.
 func New(h hooks.Hooks, now time.Time) *Stage {
-	return &Stage{Hooks: h, Now: now, Request: hooks.Request{Children: observe.Objects{}, Related: observe.Objects{}}, pods: map[string][]string{}}
+	return &Stage{
+		Hooks: h, Now: now, Request: hooks.Request{Children: observe.Objects{}, Related: observe.Objects{}},
+		pods: map[string][]string{}, decoded: map[[2]string]decoded{}, idle: map[string]json.RawMessage{},
+		controller: &metacontroller.Controller{Spec: metacontroller.Installed()},
+	}
 }
 
 // Clone gives a stage in the same state, with no events, that goes its own way from here.
@@ -68,6 +76,7 @@ func (s *Stage) Clone() *Stage {
 	for kind, objects := range s.Request.Related {
 		clone.Request.Related[kind] = maps.Clone(objects)
 	}
+	clone.decoded = maps.Clone(s.decoded)
 	for name, pods := range s.pods {
 		clone.pods[name] = slices.Clone(pods)
 	}
@@ -76,14 +85,16 @@ func (s *Stage) Clone() *Stage {
 
 func put(objects observe.Objects, kind, name string, value any) error {
 	data, err := json.Marshal(value)
+	putJSON(objects, kind, name, data)
+	return err
+}
+
+func putJSON(objects observe.Objects, kind, name string, data json.RawMessage) {
 	if objects[kind] == nil {
 		objects[kind] = map[string]json.RawMessage{}
 	}
 	objects[kind][name] = data
-	return err
 }
-
-func kindKey(object *observe.Object) string { return object.Kind + "." + object.APIVersion }
 
 // Add puts an existing object on the stage: as a child if a DruidCluster of that name controls it.
 func (s *Stage) Add(cluster string, data json.RawMessage) error {
@@ -95,7 +106,7 @@ func (s *Stage) Add(cluster string, data json.RawMessage) error {
 	if owner := object.Controller(); owner != nil && owner.Kind == api.Kind && owner.Name == cluster {
 		objects = s.Request.Children
 	}
-	return put(objects, kindKey(&object), object.Name, data)
+	return put(objects, object.Kind+"."+object.APIVersion, object.Name, data)
 }
 
 // Edit gives the cluster a new spec, as kubectl apply would: its identity and status stay.
@@ -135,7 +146,10 @@ func (s *Stage) Sync() (*hooks.Response, error) { return s.Hooks.Sync(&s.Request
 // mostSyncs allows a few for each pod of a large cluster.
 const mostSyncs = 10000
 
-// Settle applies answers until one changes nothing, and gives that one.
+// longestPause tells a wait for something to settle, which Settle sits out, from a deadline or a retry, which it does not.
+const longestPause = 30 * time.Second
+
+// Settle applies answers until one changes nothing and asks for no sync soon, and gives that one.
 func (s *Stage) Settle() (*hooks.Response, error) {
 	for range mostSyncs {
 		response, err := s.Sync()
@@ -147,90 +161,30 @@ func (s *Stage) Settle() (*hooks.Response, error) {
 			return nil, err
 		}
 		moved, err := s.Run()
-		if err != nil || (!written && !moved) {
-			return response, err
+		switch pause := time.Duration(response.ResyncAfterSeconds * float64(time.Second)); {
+		case err != nil:
+			return nil, err
+		case written || moved:
+		case pause > 0 && pause <= longestPause:
+			s.Now = s.Now.Add(pause)
+		default:
+			return response, nil
 		}
 	}
 	return nil, fmt.Errorf("the cluster is not at rest after %d syncs", mostSyncs)
 }
 
-// Apply does what Metacontroller does with an answer, and says whether that wrote a child.
-func (s *Stage) Apply(response *hooks.Response) (written bool, err error) {
-	wanted := map[[2]string]bool{}
-	for _, data := range response.Children {
-		var child observe.Object
-		if err := json.Unmarshal(data, &child); err != nil {
-			return false, err
-		}
-		wanted[[2]string{kindKey(&child), child.Name}] = true
-		changed, err := s.write(&child, data)
-		if err != nil {
-			return false, err
-		}
-		written = written || changed
-	}
-	for kind, children := range s.Request.Children {
-		for name := range children {
-			if !wanted[[2]string{kind, name}] {
-				delete(children, name)
-				written = true
-				if kind == StatefulSets {
-					delete(s.pods, name)
-				}
-			}
-		}
-	}
-	return written, s.editParent(func(parent *unstructured.Unstructured) { parent.Object["status"] = response.Status })
-}
-
-func (s *Stage) write(child *observe.Object, data json.RawMessage) (bool, error) {
-	// Children are of any kind, and only their metadata is touched.
-	next, live := &unstructured.Unstructured{}, &unstructured.Unstructured{}
-	if err := next.UnmarshalJSON(data); err != nil {
-		return false, err
-	}
-	applied, err := json.Marshal(next.Object)
-	if err != nil {
-		return false, err
-	}
-	if old := s.Request.Children[kindKey(child)][child.Name]; old == nil {
-		s.uids++
-		live.SetUID(types.UID("uid-" + strconv.Itoa(s.uids)))
-		live.SetCreationTimestamp(metav1.NewTime(s.Now))
-	} else if err := live.UnmarshalJSON(old); err != nil {
-		return false, err
-	} else if live.GetAnnotations()[observe.LastApplied] == string(applied) {
-		return false, nil
-	}
-	next.SetUID(live.GetUID())
-	next.SetCreationTimestamp(live.GetCreationTimestamp())
-	next.SetGeneration(live.GetGeneration())
-	if !sameJSON(next.Object["spec"], live.Object["spec"]) {
-		next.SetGeneration(live.GetGeneration() + 1)
-	}
-	if status, ok := live.Object["status"]; ok {
-		next.Object["status"] = status
-	}
-	annotations := map[string]string{observe.LastApplied: string(applied)}
-	maps.Copy(annotations, next.GetAnnotations())
-	next.SetAnnotations(annotations)
-	return true, put(s.Request.Children, kindKey(child), child.Name, next.Object)
-}
-
-func sameJSON(a, b any) bool {
-	x, errX := json.Marshal(a)
-	y, errY := json.Marshal(b)
-	return errX == nil && errY == nil && bytes.Equal(x, y)
-}
-
 // Run lets Kubernetes and the tasks act on what exists, and says whether anything moved.
+// If it starts pods, the clock moves on until they have been ready for their minReadySeconds.
 func (s *Stage) Run() (moved bool, err error) {
+	s.available = s.Now
+	defer func() { s.Now = s.available }()
 	for _, kind := range []struct {
 		key string
-		run func(json.RawMessage) (bool, error)
+		run func(name string, data json.RawMessage) (bool, error)
 	}{{StatefulSets, s.runStatefulSet}, {Jobs, s.runJob}} {
 		for _, name := range slices.Sorted(maps.Keys(s.Request.Children[kind.key])) {
-			changed, err := kind.run(s.Request.Children[kind.key][name])
+			changed, err := kind.run(name, s.Request.Children[kind.key][name])
 			if err != nil {
 				return false, fmt.Errorf("%s %s: %w", kind.key, name, err)
 			}

@@ -3,17 +3,15 @@ package metacontroller
 import (
 	"context"
 	"log"
-	"maps"
+	"math/rand/v2"
 	"os"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/kubernetes/scheme"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -21,22 +19,20 @@ import (
 	"k8s.io/client-go/tools/record"
 	"k8s.io/client-go/util/workqueue"
 
+	model "druid-hooks.dev/druid-hooks/internal/metacontroller"
 	"druid-hooks.dev/druid-hooks/test/controlplane"
 )
 
 type object = unstructured.Unstructured
 
-const (
-	workers       = 5
-	selectorLabel = "controller-uid"
-)
+const workers = 5
 
 // double reads from informer caches, as the real one does, so hooks meet the
 // same stale and partial views.
 type double struct {
 	manifest  *object
 	spec      controllerSpec
-	finalizer string
+	loop      *model.Controller
 	client    *controlplane.Client
 	informers dynamicinformer.DynamicSharedInformerFactory
 	queue     workqueue.TypedRateLimitingInterface[cache.ObjectName]
@@ -45,20 +41,13 @@ type double struct {
 	parents   *kind
 
 	kindsMutex sync.Mutex
-	kinds      map[resourceRule]*kind
-	// lookups holds each parent's last answer from the customize hook, by UID.
-	lookups sync.Map
-
-	serverSideApply bool
-	// forced holds a forcedWrite for each child's UID.
-	forced sync.Map
+	kinds      map[model.Resource]*kind
 }
 
 // kind is a watched resource.
 type kind struct {
 	schema.GroupVersionKind
 	namespaced bool
-	client     dynamic.NamespaceableResourceInterface
 	informer   cache.SharedIndexInformer
 }
 
@@ -77,7 +66,9 @@ func (k *kind) list(namespace string) []*object {
 	return objects
 }
 
-func startDouble(ctx context.Context, client *controlplane.Client, manifest *object, logPath string, serverSideApply bool) (stop func(), err error) {
+func startDouble(
+	ctx context.Context, client *controlplane.Client, manifest *object, logPath string, serverSideApply bool,
+) (stop func(), err error) {
 	spec, err := readSpec(manifest)
 	if err != nil {
 		return nil, err
@@ -90,13 +81,17 @@ func startDouble(ctx context.Context, client *controlplane.Client, manifest *obj
 	broadcaster := record.NewBroadcaster(record.WithContext(ctx))
 	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: client.CoreV1().Events("")})
 	d := &double{
-		manifest: manifest, spec: spec, client: client, serverSideApply: serverSideApply,
-		finalizer: "metacontroller.io/compositecontroller-" + manifest.GetName(),
+		manifest: manifest, spec: spec, client: client,
 		informers: dynamicinformer.NewDynamicSharedInformerFactory(client.Dynamic, 0),
 		queue:     workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[cache.ObjectName]()),
 		events:    broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "metacontroller"}),
 		log:       log.New(logFile, "", log.Ltime|log.Lmicroseconds),
-		kinds:     map[resourceRule]*kind{},
+		kinds:     map[model.Resource]*kind{},
+	}
+	server := store{client.Dynamic}
+	d.loop = &model.Controller{Spec: spec.loop(manifest.GetName()), Store: server, Cache: d, Hooks: d, Shuffle: rand.Shuffle}
+	if serverSideApply {
+		d.loop.ServerSideApply = server.apply
 	}
 	var running sync.WaitGroup
 	stop = sync.OnceFunc(func() {
@@ -106,7 +101,7 @@ func startDouble(ctx context.Context, client *controlplane.Client, manifest *obj
 		d.informers.Shutdown()
 		logFile.Close()
 	})
-	if d.parents, err = d.watch(ctx, spec.ParentResource.resourceRule); err != nil {
+	if d.parents, err = d.watch(ctx, spec.ParentResource.Resource); err != nil {
 		stop()
 		return nil, err
 	}
@@ -120,13 +115,13 @@ func startDouble(ctx context.Context, client *controlplane.Client, manifest *obj
 }
 
 // watch returns a kind whose cache is filled, starting it on first use.
-func (d *double) watch(ctx context.Context, rule resourceRule) (*kind, error) {
+func (d *double) watch(ctx context.Context, rule model.Resource) (*kind, error) {
 	d.kindsMutex.Lock()
 	defer d.kindsMutex.Unlock()
 	if known, ok := d.kinds[rule]; ok {
 		return known, nil
 	}
-	resource := rule.groupVersionResource()
+	resource := groupVersionResource(rule)
 	gvk, err := d.client.Mapper.KindFor(resource)
 	if err != nil {
 		return nil, err
@@ -137,13 +132,13 @@ func (d *double) watch(ctx context.Context, rule resourceRule) (*kind, error) {
 	}
 	k := &kind{
 		GroupVersionKind: gvk, namespaced: mapping.Scope.Name() == meta.RESTScopeNameNamespace,
-		client: d.client.Dynamic.Resource(resource), informer: d.informers.ForResource(resource).Informer(),
+		informer: d.informers.ForResource(resource).Informer(),
 	}
 	changed := func(item any) { d.changed(rule, item) }
 	if _, err := k.informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc: changed,
 		UpdateFunc: func(before, after any) {
-			if !d.ignores(rule, before.(*object), after.(*object)) {
+			if rule != d.spec.ParentResource.Resource || !d.loop.IgnoresUpdate(before.(*object), after.(*object)) {
 				changed(before)
 				changed(after)
 			}
@@ -160,48 +155,50 @@ func (d *double) watch(ctx context.Context, rule resourceRule) (*kind, error) {
 	return k, nil
 }
 
-// ignores tells whether ignoreStatusChanges covers an update.
-func (d *double) ignores(rule resourceRule, before, after *object) bool {
-	return rule == d.spec.ParentResource.resourceRule && d.spec.ParentResource.IgnoreStatusChanges &&
-		after.GetDeletionTimestamp() == nil && before.GetGeneration() == after.GetGeneration() &&
-		maps.Equal(before.GetLabels(), after.GetLabels()) && maps.Equal(before.GetAnnotations(), after.GetAnnotations())
+// List reads an informer's cache.
+func (d *double) List(ctx context.Context, resource model.Resource, namespace string) (list model.List, err error) {
+	k, err := d.watch(ctx, resource)
+	if err != nil {
+		return list, err
+	}
+	list.SetGroupVersionKind(k.GroupVersionKind)
+	for _, cached := range k.list(namespace) {
+		o, err := fromServer(cached, nil)
+		if err != nil {
+			return list, err
+		}
+		list.Items = append(list.Items, o)
+	}
+	return list, nil
 }
 
 // changed queues each parent that the object is, belongs to, or is looked up by.
-func (d *double) changed(rule resourceRule, item any) {
+func (d *double) changed(rule model.Resource, item any) {
 	if tombstone, ok := item.(cache.DeletedFinalStateUnknown); ok {
 		item = tombstone.Obj
 	}
 	changed := item.(*object)
-	if rule == d.spec.ParentResource.resourceRule {
+	if rule == d.spec.ParentResource.Resource {
 		d.queue.Add(cache.MetaObjectToName(changed))
 		return
 	}
 	for _, parent := range d.parents.list("") {
-		if d.isChildKind(rule) && mayClaim(parent, changed) || d.looksUp(parent, rule, changed) {
+		if d.loop.Concerns(parent, rule, changed) {
 			d.queue.Add(cache.MetaObjectToName(parent))
 		}
 	}
 }
 
-func (d *double) isChildKind(rule resourceRule) bool {
-	for _, child := range d.spec.ChildResources {
-		if child.resourceRule == rule {
-			return true
-		}
+func (d *double) syncParent(ctx context.Context, cached *object) error {
+	parent, err := fromServer(cached, nil)
+	if err != nil {
+		return err
 	}
-	return false
-}
-
-func mayClaim(parent, child *object) bool {
-	if owner := metav1.GetControllerOf(child); owner != nil {
-		return owner.UID == parent.GetUID()
+	resyncAfter, err := d.loop.Sync(ctx, parent)
+	if resyncAfter > 0 {
+		d.queue.AddAfter(cache.MetaObjectToName(cached), resyncAfter)
 	}
-	return selects(parent, child)
-}
-
-func selects(parent, child *object) bool {
-	return child.GetLabels()[selectorLabel] == string(parent.GetUID())
+	return err
 }
 
 func (d *double) work(ctx context.Context) bool {
@@ -215,7 +212,7 @@ func (d *double) work(ctx context.Context) bool {
 		return true
 	}
 	parent := item.(*object)
-	if err := d.sync(ctx, parent); err != nil {
+	if err := d.syncParent(ctx, parent); err != nil {
 		d.log.Printf("sync of %s failed: %v", name, err)
 		d.events.Eventf(parent, corev1.EventTypeWarning, "SyncError", "%v", err)
 		d.queue.AddRateLimited(name)

@@ -1,9 +1,8 @@
 // Package metacontroller runs a CompositeController for tests: on the real
 // Metacontroller when METACONTROLLER_BIN names it, else on a double of its loop.
 //
-// The double covers what this project uses: a namespaced parent, a generated
-// selector, the InPlace and OnDelete strategies, and hook versions v1 and v2.
-// It refuses a manifest that asks for more.
+// The double is internal/metacontroller with informers, a work queue and webhooks.
+// It refuses a manifest that asks for more than that models.
 package metacontroller
 
 import (
@@ -14,35 +13,15 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	model "druid-hooks.dev/druid-hooks/internal/metacontroller"
 	"druid-hooks.dev/druid-hooks/test/controlplane"
 )
 
-type resourceRule struct {
-	APIVersion string `json:"apiVersion"`
-	Resource   string `json:"resource"`
-}
-
-func (r resourceRule) groupVersionResource() schema.GroupVersionResource {
+func groupVersionResource(r model.Resource) schema.GroupVersionResource {
 	return schema.FromAPIVersionAndKind(r.APIVersion, "").GroupVersion().WithResource(r.Resource)
-}
-
-type parentRule struct {
-	resourceRule        `json:",inline"`
-	IgnoreStatusChanges bool `json:"ignoreStatusChanges"`
-	LabelSelector       struct {
-		MatchLabels labels.Set `json:"matchLabels"`
-	} `json:"labelSelector"`
-}
-
-type childRule struct {
-	resourceRule   `json:",inline"`
-	UpdateStrategy struct {
-		Method string `json:"method"`
-	} `json:"updateStrategy"`
 }
 
 type hook struct {
@@ -68,10 +47,10 @@ type secretKey struct {
 }
 
 type controllerSpec struct {
-	GenerateSelector    bool        `json:"generateSelector"`
-	ResyncPeriodSeconds int         `json:"resyncPeriodSeconds"`
-	ParentResource      parentRule  `json:"parentResource"`
-	ChildResources      []childRule `json:"childResources"`
+	GenerateSelector    bool              `json:"generateSelector"`
+	ResyncPeriodSeconds int               `json:"resyncPeriodSeconds"`
+	ParentResource      model.ParentRule  `json:"parentResource"`
+	ChildResources      []model.ChildRule `json:"childResources"`
 	Hooks               struct {
 		Sync      hook `json:"sync"`
 		Finalize  hook `json:"finalize"`
@@ -89,11 +68,15 @@ func readSpec(controller *unstructured.Unstructured) (controllerSpec, error) {
 		return spec, errors.New("the double needs generateSelector")
 	}
 	for _, child := range spec.ChildResources {
-		if method := child.UpdateStrategy.Method; method != "" && method != "OnDelete" && method != "InPlace" {
+		if method := child.UpdateStrategy.Method; method != "" && method != model.OnDelete && method != model.InPlace {
 			return spec, fmt.Errorf("the double has no update strategy %s", method)
 		}
 	}
 	return spec, nil
+}
+
+func (s *controllerSpec) loop(name string) model.Spec {
+	return model.Spec{Name: name, Parent: s.ParentResource, Children: s.ChildResources, CustomizeVersion: s.Hooks.Customize.Version}
 }
 
 // redirect points the manifest's hooks at the local server.

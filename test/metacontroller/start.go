@@ -62,7 +62,8 @@ func Start(ctx context.Context, plane *controlplane.ControlPlane, options Option
 		if err != nil {
 			return nil, err
 		}
-		return &Controller{Description: "the real Metacontroller (" + binary + ")", LogPath: logPath, Process: running, Stop: running.Kill}, nil
+		description := "the real Metacontroller (" + binary + ")"
+		return &Controller{Description: description, LogPath: logPath, Process: running, Stop: running.Kill}, nil
 	}
 	client, err := controlplane.NewClient(config)
 	if err != nil {
@@ -72,7 +73,8 @@ func Start(ctx context.Context, plane *controlplane.ControlPlane, options Option
 	if err != nil {
 		return nil, err
 	}
-	return &Controller{Description: "a test double of Metacontroller (set " + BinaryVariable + " for the real one)", LogPath: logPath, Stop: stop}, nil
+	description := "a test double of Metacontroller (set " + BinaryVariable + " for the real one)"
+	return &Controller{Description: description, LogPath: logPath, Stop: stop}, nil
 }
 
 func startReal(ctx context.Context, config *rest.Config, binary, logPath string, flags []string) (*process.Process, error) {

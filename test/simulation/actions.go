@@ -61,7 +61,7 @@ var actions = map[string]action{
 	"upgrade":         {1, func(s *simulation) { s.hooks.Image, s.queued = "druid-hooks:"+s.stamp(), true }},
 
 	// Things go wrong.
-	"server-side": {0, (*simulation).useServerSideApply},
+	"server-side": {0, func(s *simulation) { s.startMetacontroller(true) }},
 	"lag":         {4, (*simulation).lag},
 	"status":      {1, (*simulation).loseStatus},
 	"lose-pod":    {3, onPod(func(s *simulation, p *pod) { s.stop(p, "by eviction") })},

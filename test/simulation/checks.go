@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/jobs"
 	"druid-hooks.dev/druid-hooks/hooks/render"
+	"druid-hooks.dev/druid-hooks/internal/metacontroller"
 )
 
 // The checks, as a Failure names them. The first six are the promises.
@@ -114,6 +116,14 @@ func (s *simulation) checkAnswer() {
 	}
 }
 
+// checkSyncError fails an answer that holds a claim, or a child with another parent's label.
+func (s *simulation) checkSyncError(err error) {
+	s.logf("fails to sync: %v", strings.ReplaceAll(err.Error(), "\n", "; "))
+	if errors.Is(err, metacontroller.ErrAnswerRefused) && !s.seen.terminating() {
+		s.fail(checkConverges, "Metacontroller applies none of the answer: %v", err)
+	}
+}
+
 // checkWrite sees every creation and update before it is stored. Old is nil for a creation.
 func (s *simulation) checkWrite(old, next *object) {
 	changes := old == nil || !sameContent(old, next)
@@ -162,7 +172,7 @@ func (s *simulation) unheardOf(p *pod) bool {
 
 func (s *simulation) checkDeletion(o *object, policy metav1.DeletionPropagation) {
 	if o.Kind == kindParent {
-		s.deletion, s.unfinalized = policy, !o.has(hookFinalizer)
+		s.deletion, s.unfinalized = policy, !o.has(installed.Finalizer())
 		s.mayDelete = o.wish.deleteClaims && policy != metav1.DeletePropagationOrphan
 	}
 	if o.Kind == kindSet && policy != metav1.DeletePropagationOrphan {

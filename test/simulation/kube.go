@@ -14,16 +14,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"druid-hooks.dev/druid-hooks/hooks/jobs"
 )
-
-var kindsByResource = map[string]string{
-	"statefulsets": kindSet, "services": kindService, "configmaps": kindConfigMap, "serviceaccounts": kindAccount,
-	"poddisruptionbudgets": kindBudget, "jobs": kindJob, "persistentvolumeclaims": kindClaim,
-}
 
 // kube is the API server as one task sees it: limited by its Role, for as long as that exists.
 type kube struct {
@@ -43,10 +39,10 @@ func (k kube) Patch(ctx context.Context, target jobs.Target, patchType types.Pat
 		var change metav1.PartialObjectMetadata
 		must(json.Unmarshal(patch, &change))
 		if change.UID != "" && change.UID != o.UID {
-			return conflict(target)
+			return conflict(target.Resource, target.Name)
 		}
 		next := o.edit()
-		next.Labels, next.Annotations = mergeMap(o.Labels, nil, change.Labels), mergeMap(o.Annotations, nil, change.Annotations)
+		next.Labels, next.Annotations = labels.Merge(o.Labels, change.Labels), labels.Merge(o.Annotations, change.Annotations)
 		if !maps.Equal(next.Labels, o.Labels) || !maps.Equal(next.Annotations, o.Annotations) {
 			k.s.logf("patches %s with %s", o, patch)
 			k.s.put(next)
@@ -73,7 +69,7 @@ func (k kube) patchClaim(claim *object, patch []byte) error {
 func (k kube) Delete(ctx context.Context, target jobs.Target, options metav1.DeleteOptions) error {
 	return k.do(ctx, "delete", target, func(o *object) error {
 		if p := options.Preconditions; p != nil && ((p.UID != nil && *p.UID != o.UID) || (p.ResourceVersion != nil && *p.ResourceVersion != o.ResourceVersion)) {
-			return conflict(target)
+			return conflict(target.Resource, target.Name)
 		}
 		switch {
 		case target.Resource == "pods":
@@ -88,8 +84,8 @@ func (k kube) Delete(ctx context.Context, target jobs.Target, options metav1.Del
 	})
 }
 
-func conflict(target jobs.Target) error {
-	return apierrors.NewConflict(schema.GroupResource{Resource: target.Resource}, target.Name, errors.New("a precondition failed"))
+func conflict(resource, name string) error {
+	return apierrors.NewConflict(schema.GroupResource{Resource: resource}, name, errors.New("a precondition failed"))
 }
 
 func (k kube) do(ctx context.Context, verb string, target jobs.Target, act func(*object) error) error {
@@ -119,7 +115,7 @@ func (k kube) allowed(verb string, what schema.GroupResource, name string) bool 
 			slices.Contains(rule.Resources, what.Resource) && slices.Contains(rule.ResourceNames, name)
 	}
 	for _, role := range k.s.store[kindRole] {
-		if k.s.store[kindBinding][role.Name] != nil && slices.ContainsFunc(role.Rules, allows) {
+		if k.s.store[kindBinding][role.Name] != nil && slices.ContainsFunc(role.rules, allows) {
 			return true
 		}
 	}

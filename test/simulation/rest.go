@@ -25,8 +25,8 @@ func (s *simulation) calmDown() {
 		w.stuck = false
 	}
 	s.quota, s.driverDown, s.jobsHeld = false, false, false
-	if s.forced != nil {
-		s.forced, s.queued = nil, true
+	if s.loop.ServerSideApply != nil {
+		s.startMetacontroller(false)
 	}
 	for _, p := range s.pods {
 		p.sick = false
@@ -77,8 +77,8 @@ func (s *simulation) converge() {
 			return
 		case unfinished:
 			s.skip(31 * time.Second)
-		case len(s.timers) > 0 && s.answer.ResyncAfterSeconds > 0:
-			s.skip(max(s.timers[0].Sub(s.now), 0))
+		case !s.timer.IsZero() && (s.answer.ResyncAfterSeconds > 0 || s.failures > 0):
+			s.skip(max(s.timer.Sub(s.now), 0))
 		default:
 			return
 		}
@@ -176,7 +176,7 @@ func (s *simulation) checkGroup(name string, g groupWish) {
 		s.expect(g.restartedAt == "" || p.template.Annotations[api.GroupRestartAnnotation] == g.restartedAt, checkConverges, "the pod %s has not restarted", p.name)
 		if g.role.IsDruid() {
 			config := s.store[kindConfigMap][render.ConfigMapsOf(&p.template.Spec)[0]]
-			s.expect(config != nil && strings.Contains(config.Data["runtime.properties"], "example.setting="+g.property) == (g.property != ""),
+			s.expect(config != nil && strings.Contains(config.data["runtime.properties"], "example.setting="+g.property) == (g.property != ""),
 				checkConverges, "the pod %s has old properties", p.name)
 			s.expect(set.image() == w.image(), checkConverges, "the pod %s runs %s", p.name, set.image())
 		}

@@ -10,9 +10,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"druid-hooks.dev/druid-hooks/hooks"
+	"druid-hooks.dev/druid-hooks/internal/metacontroller"
 )
 
 const (
@@ -36,7 +38,9 @@ type simulation struct {
 
 	store   map[string]table
 	watches map[string]*watch
-	metacontroller
+	// versions finds each stored version by its model.
+	versions map[*metacontroller.Object]*object
+	workQueue
 	pods     map[string]*pod
 	sets     map[string]*setMemory
 	runners  []*runner
@@ -51,6 +55,8 @@ type simulation struct {
 	gate bool
 	// quota refuses larger claims, driverDown grants none, and jobsHeld keeps the Job controller waiting.
 	quota, driverDown, jobsHeld bool
+	// refused are the kinds of which no more can be created.
+	refused []string
 	ledger
 }
 
@@ -98,9 +104,10 @@ func newSimulation(trace io.Writer) *simulation {
 	s := &simulation{
 		now: epoch, trace: trace, store: map[string]table{}, watches: map[string]*watch{},
 		pods: map[string]*pod{}, sets: map[string]*setMemory{}, ledger: newLedger(),
-		metacontroller: metacontroller{hooks: hooks.Hooks{Image: "druid-hooks:1"}, parsed: map[string]*object{}},
-		druid:          coordinator{sole: map[string]bool{}, rules: map[string]string{}},
-		ensemble:       ensemble{written: map[string]bool{}},
+		versions:  map[*metacontroller.Object]*object{},
+		workQueue: workQueue{hooks: hooks.Hooks{Image: "druid-hooks:1"}},
+		druid:     coordinator{sole: map[string]bool{}, rules: map[string]string{}},
+		ensemble:  ensemble{written: map[string]bool{}},
 	}
 	for _, kind := range allKinds {
 		s.store[kind], s.watches[kind] = table{}, &watch{view: table{}}
@@ -108,9 +115,11 @@ func newSimulation(trace io.Writer) *simulation {
 	for _, class := range []string{expandableClass, fixedClass} {
 		s.put(&object{
 			TypeMeta:   metav1.TypeMeta{APIVersion: "storage.k8s.io/v1", Kind: kindClass},
-			ObjectMeta: metav1.ObjectMeta{Name: class}, AllowVolumeExpansion: class == expandableClass,
+			ObjectMeta: metav1.ObjectMeta{Name: class},
+			fields:     map[string]jsontext.Value{"allowVolumeExpansion": encode(class == expandableClass)},
 		})
 	}
+	s.startMetacontroller(false)
 	return s
 }
 

@@ -37,7 +37,7 @@ type member struct {
 }
 
 func readMembers(configMap *object) (members int32, forming bool) {
-	return int32(len(strings.Fields(configMap.Data[render.ServersKey]))), configMap.Data[render.FormingKey] == "true"
+	return int32(len(strings.Fields(configMap.data[render.ServersKey]))), configMap.data[render.FormingKey] == "true"
 }
 
 func (s *simulation) startMember(p *pod) {

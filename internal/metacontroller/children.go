@@ -1,0 +1,144 @@
+package metacontroller
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// LastApplied is the annotation in which Metacontroller keeps the child as the hook last returned it.
+const LastApplied = "metacontroller.k8s.io/last-applied-configuration"
+
+// ErrAnswerRefused is in the error for an answer of which no child is written.
+var ErrAnswerRefused = errors.New("the answer is refused")
+
+// desiredChild is a child in an answer, with its namespace and the selector's label.
+type desiredChild struct {
+	*Object
+	// text is its value for LastApplied.
+	text string
+	rule *ChildRule
+}
+
+// readChildren refuses the whole answer for one child that the parent does not select.
+// Most children are as in the last answer, and are not decoded again.
+func (c *Controller) readChildren(parent *Object, children []json.RawMessage) (desired []*desiredChild, err error) {
+	last, _ := c.parsed.Load(parent.UID)
+	parsed := make(map[string]*desiredChild, len(children))
+	for _, data := range children {
+		child := as[map[string]*desiredChild](last)[string(data)]
+		if child == nil {
+			if child, err = c.readChild(parent, data); err != nil {
+				return nil, fmt.Errorf("%w: %w", ErrAnswerRefused, err)
+			}
+		}
+		parsed[string(data)], desired = child, append(desired, child)
+	}
+	c.parsed.Store(parent.UID, parsed)
+	return desired, nil
+}
+
+func (c *Controller) readChild(parent *Object, data []byte) (*desiredChild, error) {
+	value, err := decode(data)
+	if err != nil {
+		return nil, err
+	}
+	child := &unstructured.Unstructured{Object: as[map[string]any](value)}
+	child.SetNamespace(cmp.Or(child.GetNamespace(), parent.Namespace))
+	labels := map[string]string{selectorLabel: string(parent.UID)}
+	maps.Copy(labels, child.GetLabels())
+	child.SetLabels(labels)
+	unstructured.RemoveNestedField(child.Object, "metadata", "annotations", LastApplied)
+	text, err := json.Marshal(child.Object)
+	if err != nil {
+		return nil, err
+	}
+	o, err := Parse(text)
+	switch {
+	case err != nil:
+		return nil, err
+	case !selects(parent, o):
+		return nil, fmt.Errorf("the %s has another parent's %s label", o, selectorLabel)
+	case len(o.Finalizers)+len(o.OwnerReferences) > 0:
+		return nil, fmt.Errorf("the %s has finalizers or owners, whose merge is not modelled", o)
+	}
+	rule := c.childRule(o.Resource())
+	if rule == nil {
+		return nil, fmt.Errorf("the %s is not among the childResources", o)
+	}
+	return &desiredChild{o, string(text), rule}, nil
+}
+
+// manageChildren deletes, then creates and updates. One failure stops nothing.
+func (c *Controller) manageChildren(ctx context.Context, parent *Object, lists []List, desired []*desiredChild) error {
+	wanted, observed := make(map[identity]bool, len(desired)), make(map[identity]*Object, len(desired))
+	for _, child := range desired {
+		wanted[child.identity()] = true
+	}
+	var failures []error
+	for _, list := range lists {
+		for _, child := range list.Items {
+			observed[child.identity()] = child
+			if !wanted[child.identity()] && !child.terminating() {
+				failures = append(failures, ignore(c.Store.Delete(ctx, child), apierrors.IsNotFound))
+			}
+		}
+	}
+	if c.Shuffle != nil {
+		c.Shuffle(len(desired), func(i, j int) { desired[i], desired[j] = desired[j], desired[i] })
+	}
+	for _, child := range desired {
+		failures = append(failures, c.applyChild(ctx, parent, observed[child.identity()], child))
+	}
+	return errors.Join(failures...)
+}
+
+// applyChild swallows a name that is taken, and an update from a version that is no longer the stored one.
+func (c *Controller) applyChild(ctx context.Context, parent, observed *Object, desired *desiredChild) error {
+	switch {
+	case observed != nil && (observed.terminating() || desired.rule.UpdateStrategy.Method != InPlace):
+		return nil
+	case c.ServerSideApply != nil:
+		return c.force(ctx, parent, observed, desired)
+	case observed == nil:
+		child := desired.ownedBy(parent)
+		child.Annotations = with(child.Annotations, LastApplied, desired.text)
+		return ignore(c.Store.Create(ctx, child), apierrors.IsAlreadyExists)
+	}
+	next, err := desired.over(observed)
+	if next == nil {
+		return err
+	}
+	_, err = c.Store.Update(ctx, next)
+	return ignore(err, apierrors.IsNotFound, apierrors.IsConflict)
+}
+
+func (d *desiredChild) ownedBy(parent *Object) *Object {
+	child := *d.Object
+	child.OwnerReferences = []metav1.OwnerReference{controllerRef(parent)}
+	return &child
+}
+
+// over is what an InPlace update sends, or nil if that would change nothing.
+func (d *desiredChild) over(observed *Object) (next *Object, err error) {
+	previous := d.Object
+	if text := observed.Annotations[LastApplied]; text != d.text {
+		if previous, err = Parse([]byte(cmp.Or(text, "{}"))); err != nil {
+			return nil, fmt.Errorf("the last answer for the %s: %w", observed, err)
+		}
+	}
+	if next, err = Merge(observed, previous, d.Object); err != nil {
+		return nil, fmt.Errorf("merge the %s: %w", observed, err)
+	}
+	if next.Annotations = with(next.Annotations, LastApplied, d.text); SameContent(observed, next) {
+		return nil, nil
+	}
+	return next, nil
+}
