@@ -24,7 +24,8 @@ func newExporterCommand() *cobra.Command {
 	flags.StringVar(&cluster, "cluster", "druid", "the value of the label druid_cluster")
 	flags.StringVar(&eventsAddress, "events-listen", "127.0.0.1:8080", "the address that takes POST /events from Druid")
 	flags.StringVar(&metricsAddress, "metrics-listen", "127.0.0.1:9090", "the address that serves /metrics and /healthz")
-	flags.StringVar(&certFile, "tls-cert-file", "", "take events over TLS with this PEM certificate, which is reloaded when it changes")
+	flags.StringVar(&certFile, "tls-cert-file", "",
+		"take events over TLS with this PEM certificate, which is reloaded when it changes")
 	flags.StringVar(&keyFile, "tls-key-file", "", "that certificate's PEM key")
 	command.MarkFlagsRequiredTogether("tls-cert-file", "tls-key-file")
 	logger := logFlags(command)

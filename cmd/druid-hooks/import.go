@@ -26,8 +26,10 @@ and the exit status is then 1. It needs no Kubernetes. - reads standard input.`,
 		Example: "  kubectl get druid wiki -o yaml | druid-hooks import - --secrets-file secrets.yaml > wiki.yaml",
 		Args:    oneArgument("a file or - for standard input"),
 	}
-	command.Flags().StringVar(&options.Version, "druid-version", "", "the Druid release to run, such as 33.0.0 (default: the image's tag)")
-	command.Flags().StringVar(&secretsFile, "secrets-file", "", "write the inline credentials as Secrets to this new file; they are never printed")
+	command.Flags().StringVar(&options.Version, "druid-version", "",
+		"the Druid release to run, such as 33.0.0 (default: the image's tag)")
+	command.Flags().StringVar(&secretsFile, "secrets-file", "",
+		"write the inline credentials as Secrets to this new file; they are never printed")
 	output := choiceFlag(command, "output", "o", "the format; JSON is a List", "yaml", "json")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		results, err := importFile(args[0], command.InOrStdin(), options)
@@ -45,7 +47,8 @@ and the exit status is then 1. It needs no Kubernetes. - reads standard input.`,
 				secrets = append(secrets, secret)
 			}
 			if len(result.Faults) > 0 {
-				failures = append(failures, fmt.Errorf("the cluster %q needs editing before it is valid:\n%w", result.Cluster.Name, result.Faults))
+				failures = append(failures,
+					fmt.Errorf("the cluster %q needs editing before it is valid:\n%w", result.Cluster.Name, result.Faults))
 			}
 		}
 		if err := writeSecrets(secretsFile, secrets, output.value); err != nil {

@@ -79,9 +79,7 @@ func (w *walker) walk(name, previous string, value any) any {
 			return Hidden
 		}
 	case string:
-		if variable := Variable(name, value); variable != "" {
-			w.readers[variable] = name
-		}
+		maps.Copy(w.readers, Variables(name, value))
 		if (previous == "" && w.found(Describe(name, value))) || (previous != "" && w.found(inArgument(previous, value))) {
 			return Hidden
 		}

@@ -25,7 +25,8 @@ var (
 		"secret", "token", "credential", "credentials", "authorization", "authuserinfo", "basicauth", "secretid",
 		"secretkey", "secretaccesskey", "sharedaccesskey", "storageaccesskey", "storagekey", "accountkey", "azurekey",
 		"apikey", "apikeys", "appkey", "applicationkey", "authkey", "clientkey", "licensekey", "subscriptionkey",
-		"privatekey", "encryptionkey", "encodedkey", "customerkey", "ssekey", "aeskey", "masterkey", "sharedkey", "signingkey", "hmackey",
+		"privatekey", "encryptionkey", "encodedkey", "customerkey", "ssekey", "aeskey", "masterkey", "sharedkey", "signingkey",
+		"hmackey",
 	}
 	// ordinaryEndings name a Kubernetes Secret, or a key that is no secret.
 	ordinaryEndings = []string{"pullsecret", "tlssecret", "sslsecret", "certsecret", "existingsecret", "basekey", "publickey"}
@@ -68,7 +69,8 @@ func kindOf(name string) kind {
 func namesSomethingElse(name string, flat []byte) bool {
 	if domain, _, isAnnotation := strings.Cut(name, "/"); isAnnotation {
 		// An annotation such as auth-secret names a Secret, and Vault's name paths in Vault.
-		if domain == "checksum" || domain == "vault.hashicorp.com" || (endsInAny(flat, "secret") && !endsInAny(flat, "clientsecret")) {
+		if domain == "checksum" || domain == "vault.hashicorp.com" ||
+			(endsInAny(flat, "secret") && !endsInAny(flat, "clientsecret")) {
 			return true
 		}
 	}

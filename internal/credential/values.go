@@ -43,7 +43,8 @@ func (k kind) holds(value string) bool {
 	case k == token:
 		value = withoutScheme(value)
 	}
-	if strings.Trim(value, "*?,;[]{}()\"' \t") == "" || isAnyOf(value, switches) || object.MatchString(value) || pattern.MatchString(value) {
+	if strings.Trim(value, "*?,;[]{}()\"' \t") == "" || isAnyOf(value, switches) || object.MatchString(value) ||
+		pattern.MatchString(value) {
 		return false
 	}
 	// What is left of user:${env:PASSWORD} is no secret.
@@ -53,18 +54,29 @@ func (k kind) holds(value string) bool {
 	return k == password || !pointer.MatchString(value)
 }
 
-var variableReference = regexp.MustCompile(`^(?:\$\{env:(\w+)(?::-)?\}|\$\((\w+)\)|\{.*"variable"\s*:\s*"(\w+)".*\})$`)
+const readsVariable = `(?:\$\{env:(\w+)(?::-)?\}|\$\((\w+)\)|\{[^{}]*"variable"\s*:\s*"(\w+)"[^{}]*\})`
 
-// Variable gives the environment variable that a credential is read from, or "".
-// Whatever that variable is called, its value is a credential.
-func Variable(name, value string) string {
-	if kindOf(name) < token {
-		return ""
+var (
+	onlyVariable      = regexp.MustCompile(`^\s*` + readsVariable + `\s*$`)
+	settingOfVariable = regexp.MustCompile(`([-.\w]+)[\\"']*\s*[=:]\s*[\\"']*(?:Bearer |Basic )?` + readsVariable)
+)
+
+// Variables gives the environment variables that a setting reads credentials from, each with its credential's name.
+// Whatever such a variable is called, its value is a credential.
+func Variables(name, value string) (readers map[string]string) {
+	if !strings.Contains(value, "${env:") && !strings.Contains(value, "$(") && !strings.Contains(value, `"variable"`) {
+		return nil
 	}
-	if match := variableReference.FindStringSubmatch(strings.TrimSpace(value)); match != nil {
-		return strings.Join(match[1:], "")
+	readers = map[string]string{}
+	if match := onlyVariable.FindStringSubmatch(value); match != nil && kindOf(name) >= token {
+		readers[strings.Join(match[1:], "")] = name
 	}
-	return ""
+	for _, match := range settingOfVariable.FindAllStringSubmatch(value, -1) {
+		if kindOf(match[1]) >= token {
+			readers[strings.Join(match[2:], "")] = match[1]
+		}
+	}
+	return readers
 }
 
 // withoutScheme takes the first word from an Authorization header.

@@ -48,7 +48,8 @@ func (r *rig) scrape() string {
 }
 
 func TestEventsBecomeSeries(t *testing.T) {
-	const broker, worker = `role="broker",server="wiki-broker-0"`, `"metric":"service/heartbeat","value":1,"service":"druid/middleManager","host":"w-0.h.a.svc:`
+	const broker, worker = `role="broker",server="wiki-broker-0"`,
+		`"metric":"service/heartbeat","value":1,"service":"druid/middleManager","host":"w-0.h.a.svc:`
 	for _, test := range []struct {
 		events []string
 		want   string
@@ -62,9 +63,12 @@ func TestEventsBecomeSeries(t *testing.T) {
 			`druid_queries_total{datasource="a \"b\"\n",` + broker + `,success="true"} 1`},
 		{[]string{`"metric":"query/time","value":100,"type":"scan"`, `"metric":"query/time","value":101,"type":"scan"`},
 			`druid_query_duration_seconds_bucket{` + broker + `,type="scan",le="0.1"} 1`},
-		{[]string{`"metric":"query/time","value":999999,"type":"scan"`}, `druid_query_duration_seconds_count{` + broker + `,type="scan"} 1`},
-		{[]string{`"feed":"alerts","severity":"component-failure","data":{}`}, `druid_alerts_total{` + broker + `,severity="component-failure"} 1`},
-		{[]string{`"metric":"segment/max","value":2,"timestamp":"2026-01-01T00:00:02.000Z"`, `"metric":"segment/max","value":1,"timestamp":"2026-01-01T00:00:01.000Z"`},
+		{[]string{`"metric":"query/time","value":999999,"type":"scan"`},
+			`druid_query_duration_seconds_count{` + broker + `,type="scan"} 1`},
+		{[]string{`"feed":"alerts","severity":"component-failure","data":{}`},
+			`druid_alerts_total{` + broker + `,severity="component-failure"} 1`},
+		{[]string{`"metric":"segment/max","value":2,"timestamp":"2026-01-01T00:00:02.000Z"`,
+			`"metric":"segment/max","value":1,"timestamp":"2026-01-01T00:00:01.000Z"`},
 			`druid_segment_cache_limit_bytes{` + broker + `} 2`},
 		{[]string{`"metric":"segment/max","value":"NaN"`, `"metric":"unknown","value":1`, `"metric":"segment/max","value":3`},
 			`druid_segment_cache_limit_bytes{` + broker + `} 3`},
@@ -120,9 +124,12 @@ func TestWhatIsNoBatchIsRefused(t *testing.T) {
 
 func BenchmarkBatchOf1000QueryEvents(b *testing.B) {
 	r := newRig(b)
-	event := `{"feed":"metrics","timestamp":"2026-01-01T00:00:00.000Z","service":"druid/historical","host":"wiki-cold-0.wiki-headless.a.svc:8083",` +
-		`"metric":"query/time","value":12,"dataSource":"edits","type":"groupBy","success":"true","id":"0b9f4c1e-6c1a-4f0e-9d7e-3a1f6e1c2b4d",` +
-		`"interval":["2024-01-01T00:00:00.000Z/2024-01-07T00:00:00.000Z"],"context":{"finalize":false,"sqlQueryId":"0b9f4c1e","timeout":300000}}`
+	event := `{"feed":"metrics","timestamp":"2026-01-01T00:00:00.000Z",` +
+		`"service":"druid/historical","host":"wiki-cold-0.wiki-headless.a.svc:8083",` +
+		`"metric":"query/time","value":12,"dataSource":"edits","type":"groupBy","success":"true",` +
+		`"id":"0b9f4c1e-6c1a-4f0e-9d7e-3a1f6e1c2b4d",` +
+		`"interval":["2024-01-01T00:00:00.000Z/2024-01-07T00:00:00.000Z"],` +
+		`"context":{"finalize":false,"sqlQueryId":"0b9f4c1e","timeout":300000}}`
 	batch := "[" + strings.Repeat(event+",", 999) + event + "]"
 	b.SetBytes(int64(len(batch)))
 	for b.Loop() {

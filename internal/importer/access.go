@@ -13,7 +13,8 @@ func (c *conversion) authentication() {
 	const chainProperty, escalator = "druid.auth.authenticatorChain", "druid.escalator."
 	lead := c.first(api.Coordinator)
 	var chain []string
-	if !lead.had[chainProperty] || (json.Unmarshal([]byte(lead.text(chainProperty)), &chain) == nil && slices.Equal(chain, []string{"allowAll"})) {
+	if !lead.had[chainProperty] ||
+		(json.Unmarshal([]byte(lead.text(chainProperty)), &chain) == nil && slices.Equal(chain, []string{"allowAll"})) {
 		return
 	}
 	for _, name := range chain {
@@ -29,5 +30,6 @@ func (c *conversion) authentication() {
 		}}
 		return
 	}
-	c.note(ToDo, lead.properties[chainProperty].field, "the authenticators are kept, but drains and decommissioning can log in only through spec.authentication")
+	c.note(ToDo, lead.properties[chainProperty].field,
+		"the authenticators are kept, but drains and decommissioning can log in only through spec.authentication")
 }

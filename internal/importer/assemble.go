@@ -27,7 +27,9 @@ func (c *conversion) assemble() {
 	}
 	var common podPatch
 	common.Metadata.Labels = hoistEntries(c.nodes, func(n *node) map[string]string { return patches[n].Metadata.Labels })
-	common.Metadata.Annotations = hoistEntries(c.nodes, func(n *node) map[string]string { return patches[n].Metadata.Annotations })
+	common.Metadata.Annotations = hoistEntries(c.nodes, func(n *node) map[string]string {
+		return patches[n].Metadata.Annotations
+	})
 	common.Spec = hoistEntries(c.nodes, func(n *node) map[string]json.RawMessage { return patches[n].Spec })
 	common.main = hoistEntries(c.nodes, func(n *node) map[string]json.RawMessage { return patches[n].main })
 	shared.PodTemplate = common.raw()
@@ -42,7 +44,8 @@ func (c *conversion) assemble() {
 		if ref.Namespace != c.Cluster.Namespace {
 			c.note(ToDo, "spec.extraCommonConfig", "the ConfigMap %s must be in the cluster's own namespace", api.Quote(ref.Name))
 		}
-		c.note(Changed, "spec.extraCommonConfig", "its files are in %s, and editing one restarts nothing; a properties or log4j2.xml file among them is not read", api.FilesPath)
+		c.note(Changed, "spec.extraCommonConfig", "its files are in %s, and editing one restarts nothing; "+
+			"a properties or log4j2.xml file among them is not read", api.FilesPath)
 	}
 }
 

@@ -24,8 +24,9 @@ func (c *conversion) consent() {
 	cluster, faults := api.Resolve(c.Cluster)
 	if slices.ContainsFunc(cluster.WithRole(api.Historical), func(g *api.Group) bool { return g.Tier() != api.DefaultTier }) {
 		c.spec.Unsafe.RulesInDruid = true
-		c.note(Changed, "spec", "the load rules stay in the metadata store, where no edit of a tier can be checked against them, "+
-			"so spec.unsafe.rulesInDruid is set; copy them to spec.rules and remove it")
+		c.note(Changed, "spec",
+			"the load rules stay in the metadata store, where no edit of a tier can be checked against them, "+
+				"so spec.unsafe.rulesInDruid is set; copy them to spec.rules and remove it")
 	}
 	for _, fault := range faults {
 		annotations, isExposure := c.exposureAt(fault.Field)
@@ -33,12 +34,14 @@ func (c *conversion) consent() {
 		case !isExposure || c.hasUnseenSettings:
 		case strings.Contains(fault.Remedy, "anonymousExposure") && !hasAnnotation(annotations, asksForLogin):
 			c.spec.Unsafe.AnonymousExposure = true
-			c.note(ToDo, "spec", "the old cluster let callers from outside Kubernetes in with no password, so spec.unsafe.anonymousExposure "+
-				"is set; set spec.authentication and remove it")
+			c.note(ToDo, "spec",
+				"the old cluster let callers from outside Kubernetes in with no password, so spec.unsafe.anonymousExposure "+
+					"is set; set spec.authentication and remove it")
 		case strings.Contains(fault.Remedy, "plainTextPasswords") && !hasAnnotation(annotations, encrypts):
 			c.spec.Unsafe.PlainTextPasswords = true
-			c.note(ToDo, "spec", "the old cluster took passwords from outside Kubernetes without TLS, so spec.unsafe.plainTextPasswords "+
-				"is set; turn TLS on and remove it")
+			c.note(ToDo, "spec",
+				"the old cluster took passwords from outside Kubernetes without TLS, so spec.unsafe.plainTextPasswords "+
+					"is set; turn TLS on and remove it")
 		}
 	}
 }
@@ -60,15 +63,19 @@ func (c *conversion) networkPolicies() {
 			continue
 		}
 		closes := len(policy.Spec.PolicyTypes) == 0 || slices.Contains(policy.Spec.PolicyTypes, networkingv1.PolicyTypeIngress)
-		if closes && !slices.ContainsFunc(c.nodes, func(n *node) bool { return !selects(&policy.Spec.PodSelector, n.oldLabels()) }) {
+		isOutside := func(n *node) bool { return !selects(&policy.Spec.PodSelector, n.oldLabels()) }
+		if closes && !slices.ContainsFunc(c.nodes, isOutside) {
 			c.spec.NetworkPolicy = &api.NetworkPolicySpec{Disabled: true}
-			c.note(ToDo, document.Kind, "%s closes the old pods, and ours would open more, so spec.networkPolicy is disabled. Check its "+
-				"ports, and let it admit and close all pods with the label %s=%s", api.Quote(policy.Name), api.InstanceLabel, c.Cluster.Name)
+			c.note(ToDo, document.Kind,
+				"%s closes the old pods, and ours would open more, so spec.networkPolicy is disabled. Check its "+
+					"ports, and let it admit and close all pods with the label %s=%s", api.Quote(policy.Name), api.InstanceLabel,
+				c.Cluster.Name)
 			return
 		}
 	}
-	c.note(ToDo, "spec", "new NetworkPolicies admit only this namespace and the callers of an outside Service or Ingress; name all "+
-		"callers in spec.networkPolicy.clients if some are elsewhere. They add to what policies of your own admit")
+	c.note(ToDo, "spec",
+		"new NetworkPolicies admit only this namespace and the callers of an outside Service or Ingress; name all "+
+			"callers in spec.networkPolicy.clients if some are elsewhere. They add to what policies of your own admit")
 }
 
 func selects(selector *metav1.LabelSelector, podLabels map[string]string) bool {

@@ -35,8 +35,10 @@ func (c *conversion) deepStorage() {
 		defaults["druid.google.prefix"] = ""
 	case name == "azure":
 		store.Azure = &api.Azure{
-			Account: lead.plain("druid.azure.account"), Container: lead.plain("druid.azure.container"), Prefix: lead.prefix("druid.azure.prefix"),
-			KeyFrom: c.absorbReference(lead, "druid.azure.key"), SASTokenFrom: c.absorbReference(lead, "druid.azure.sharedAccessStorageToken"),
+			Account: lead.plain("druid.azure.account"), Container: lead.plain("druid.azure.container"),
+			Prefix:       lead.prefix("druid.azure.prefix"),
+			KeyFrom:      c.absorbReference(lead, "druid.azure.key"),
+			SASTokenFrom: c.absorbReference(lead, "druid.azure.sharedAccessStorageToken"),
 		}
 		defaults["druid.azure.prefix"] = ""
 		if store.Azure.KeyFrom == nil && store.Azure.SASTokenFrom == nil {
@@ -53,7 +55,8 @@ func (c *conversion) deepStorage() {
 			defaults[storageDirectory] = defaultStorageDirectory
 		}
 	default:
-		c.note(ToDo, kind.field, "%s is not s3, google, azure, hdfs or local in so many words; fill in spec.deepStorage", storageType)
+		c.note(ToDo, kind.field, "%s is not s3, google, azure, hdfs or local in so many words; fill in spec.deepStorage",
+			storageType)
 	}
 	for _, n := range c.nodes {
 		for name, value := range defaults {
@@ -131,7 +134,8 @@ func (c *conversion) dropOurDefaults() {
 		for name, s := range n.properties {
 			// A value that follows the hardware must stay pinned, even if it is equal today.
 			_, derived := built.Sizing.Properties[name]
-			if ours, set := built.Properties[name]; set && !derived && s.from == nil && s.value == ours && name != taskDirectories {
+			if ours, set := built.Properties[name]; set && !derived && s.from == nil && s.value == ours &&
+				name != taskDirectories {
 				delete(n.properties, name)
 			}
 		}

@@ -31,16 +31,19 @@ func (c *conversion) services(n *node) {
 	for _, old := range n.services() {
 		outside := old.Spec.Type == corev1.ServiceTypeLoadBalancer || old.Spec.Type == corev1.ServiceTypeNodePort
 		if !outside && len(old.Spec.ExternalIPs) == 0 {
-			c.note(LeftOut, field, "each role gets one Service, %s-<role>, on Druid's usual port; point clients there", c.Cluster.Name)
+			c.note(LeftOut, field, "each role gets one Service, %s-<role>, on Druid's usual port; point clients there",
+				c.Cluster.Name)
 			continue
 		}
 		if difference := c.serviceDifference(n, &old); difference != "" {
 			c.note(ToDo, field, "no outside Service is written, since ours would not be the old one's equal: %s. "+
-				"Write one yourself with the selector of %s, and name its callers in spec.networkPolicy.clients", difference, ours)
+				"Write one yourself with the selector of %s, and name its callers in spec.networkPolicy.clients", difference,
+				ours)
 			continue
 		}
 		put(&c.spec.Services, n.role, api.ServiceSpec{
-			Type: string(old.Spec.Type), Annotations: texts(old.Annotations), LoadBalancerSourceRanges: old.Spec.LoadBalancerSourceRanges,
+			Type: string(old.Spec.Type), Annotations: texts(old.Annotations),
+			LoadBalancerSourceRanges: old.Spec.LoadBalancerSourceRanges,
 		})
 		c.note(ToDo, field, "the Service %s is new, on port %d, so its outside address changes", ours, n.role.Port())
 	}
@@ -184,7 +187,8 @@ func wholeHost(old *networkingv1.IngressSpec) *networkingv1.HTTPIngressPath {
 		return nil
 	}
 	path := &rule.HTTP.Paths[0]
-	if !slices.Contains([]string{"", "/", "/*"}, path.Path) || (path.PathType != nil && *path.PathType == networkingv1.PathTypeExact) {
+	if !slices.Contains([]string{"", "/", "/*"}, path.Path) ||
+		(path.PathType != nil && *path.PathType == networkingv1.PathTypeExact) {
 		return nil
 	}
 	return path

@@ -36,9 +36,11 @@ func TestAnEqualWayInIsKept(t *testing.T) {
 		"an internal load balancer": {
 			onBroker(`services: [{metadata: {annotations: {internal: "true"}}, spec: {type: LoadBalancer, sessionAffinity: None,
 				loadBalancerSourceRanges: [10.0.0.0/8], ports: [{port: 80, targetPort: druid-port}]}}]`),
-			`"services":{"broker":{"type":"LoadBalancer","annotations":{"internal":"true"},"loadBalancerSourceRanges":["10.0.0.0/8"]}}`},
+			`"services":{"broker":{"type":"LoadBalancer","annotations":{"internal":"true"},` +
+				`"loadBalancerSourceRanges":["10.0.0.0/8"]}}`},
 		"a Service that each group of the role has": {
-			"nodes: {query: {" + loadBalancer + "}, " + secondBroker + ", " + loadBalancer + "}}", `"broker":{"type":"LoadBalancer"}`},
+			"nodes: {query: {" + loadBalancer + "}, " + secondBroker + ", " + loadBalancer + "}}",
+			`"broker":{"type":"LoadBalancer"}`},
 		"an Ingress to Druid's port": {onBroker(ingressTo(toBroker)), ingress},
 		"an Ingress to a named Service and port": {
 			onBroker(`services: [{metadata: {name: "%s-http"}, spec: {ports: [{name: web, port: 80, targetPort: 8088}]}}], ` +
@@ -55,26 +57,32 @@ func TestAnyOtherWayInIsLeftAsWorkToDo(t *testing.T) {
 		return onBroker("services: [{metadata: {" + metadata + "}, spec: {type: LoadBalancer, " + spec + "}}]")
 	}
 	for name, test := range map[string]struct{ text, says string }{
-		"a load balancer's class":  {edited(t, service("", "loadBalancerClass: internal"), ""), "it sets loadBalancerClass"},
-		"a fixed private address":  {edited(t, service("", "loadBalancerIP: 10.0.0.1"), ""), "it sets loadBalancerIP"},
-		"a pool chosen by label":   {edited(t, service("labels: {pool: private}", ""), ""), "it sets labels"},
-		"a Service to a sidecar":   {edited(t, service("", "ports: [{port: 80, targetPort: 4180}]"), ""), "another port"},
-		"a port in a firewall":     {edited(t, service("", "ports: [{port: 8088, nodePort: 30000}]"), ""), "it sets nodePort"},
-		"TLS on one port":          {edited(t, service(`annotations: {lb/ssl-ports: "8088"}`, ""), ""), "depend on its port"},
-		"Druid's own TLS":          {edited(t, service("", ""), "druid.enableTlsPort=true"), "Druid's own TLS"},
-		"one group of two":         {edited(t, "nodes: {query: {"+loadBalancer+"}, "+secondBroker+"}}", ""), `the group "other" too`},
-		"an Ingress to a proxy":    {sampleNamed(t, "behind-proxy"), `the Service "oauth2-proxy"`},
-		"an Ingress to one of two": {edited(t, "nodes: {query: {"+ingressTo(toBroker)+"}, "+secondBroker+"}}", ""), `"other" too`},
-		"an Ingress for one path":  {edited(t, onBroker(ingressTo("pathType: Exact, "+toBroker)), ""), "all of one host"},
+		"a load balancer's class": {edited(t, service("", "loadBalancerClass: internal"), ""), "it sets loadBalancerClass"},
+		"a fixed private address": {edited(t, service("", "loadBalancerIP: 10.0.0.1"), ""), "it sets loadBalancerIP"},
+		"a pool chosen by label":  {edited(t, service("labels: {pool: private}", ""), ""), "it sets labels"},
+		"a Service to a sidecar":  {edited(t, service("", "ports: [{port: 80, targetPort: 4180}]"), ""), "another port"},
+		"a port in a firewall":    {edited(t, service("", "ports: [{port: 8088, nodePort: 30000}]"), ""), "it sets nodePort"},
+		"TLS on one port":         {edited(t, service(`annotations: {lb/ssl-ports: "8088"}`, ""), ""), "depend on its port"},
+		"Druid's own TLS":         {edited(t, service("", ""), "druid.enableTlsPort=true"), "Druid's own TLS"},
+		"one group of two": {edited(t, "nodes: {query: {"+loadBalancer+"}, "+secondBroker+"}}", ""),
+			`the group "other" too`},
+		"an Ingress to a proxy": {sampleNamed(t, "behind-proxy"), `the Service "oauth2-proxy"`},
+		"an Ingress to one of two": {edited(t, "nodes: {query: {"+ingressTo(toBroker)+"}, "+secondBroker+"}}", ""),
+			`"other" too`},
+		"an Ingress for one path": {edited(t, onBroker(ingressTo("pathType: Exact, "+toBroker)), ""), "all of one host"},
 		"an Ingress to a sidecar": {
-			edited(t, onBroker("services: [{spec: {ports: [{port: 8088, targetPort: 4180}]}}], "+ingressTo(toBroker)), ""), "another port"},
+			edited(t, onBroker("services: [{spec: {ports: [{port: 8088, targetPort: 4180}]}}], "+ingressTo(toBroker)), ""),
+			"another port"},
 		"a login set on the Service": {
-			edited(t, onBroker("services: [{metadata: {annotations: {cloud.google.com/backend-config: iap}}}], "+ingressTo(toBroker)), ""),
+			edited(t, onBroker("services: [{metadata: {annotations: {cloud.google.com/backend-config: iap}}}], "+
+				ingressTo(toBroker)), ""),
 			"may ask for a login"},
 		"a condition on the old Service": {
-			edited(t, onBroker("ingressAnnotations: {alb/conditions.druid-wiki-query: a}, "+ingressTo(toBroker)), ""), "names the old Service"},
+			edited(t, onBroker("ingressAnnotations: {alb/conditions.druid-wiki-query: a}, "+ingressTo(toBroker)), ""),
+			"names the old Service"},
 		"an annotation that cannot be kept": {
-			edited(t, onBroker("ingressAnnotations: {a/snippet: 'require token=made-up'}, "+ingressTo(toBroker)), ""), "holds a credential"},
+			edited(t, onBroker("ingressAnnotations: {a/snippet: 'require token=made-up'}, "+ingressTo(toBroker)), ""),
+			"holds a credential"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := importOne(t, test.text)
@@ -88,13 +96,15 @@ func TestAnyOtherWayInIsLeftAsWorkToDo(t *testing.T) {
 
 func TestConsentIsWrittenOnlyForARiskThatTheOldClusterRan(t *testing.T) {
 	for name, test := range map[string]struct{ spec, common, written, refused string }{
-		"a closed cluster":             {},
-		"passwords over TLS":           {spec: onBroker(ingressTo(toBroker)), common: passwords},
-		"an open load balancer":        {spec: onBroker(loadBalancer), written: "anonymousExposure"},
-		"passwords in the clear":       {spec: onBroker(loadBalancer), common: passwords, written: "plainTextPasswords"},
-		"settings that cannot be seen": {spec: onBroker(loadBalancer + ", envFrom: [{secretRef: {name: a}}]"), refused: "anonymousExposure"},
+		"a closed cluster":       {},
+		"passwords over TLS":     {spec: onBroker(ingressTo(toBroker)), common: passwords},
+		"an open load balancer":  {spec: onBroker(loadBalancer), written: "anonymousExposure"},
+		"passwords in the clear": {spec: onBroker(loadBalancer), common: passwords, written: "plainTextPasswords"},
+		"settings that cannot be seen": {spec: onBroker(loadBalancer + ", envFrom: [{secretRef: {name: a}}]"),
+			refused: "anonymousExposure"},
 		"a login in the ingress controller": {
-			spec: onBroker("ingressAnnotations: {nginx/auth-url: 'http://login'}, " + ingressTo(toBroker)), refused: "anonymousExposure"},
+			spec:    onBroker("ingressAnnotations: {nginx/auth-url: 'http://login'}, " + ingressTo(toBroker)),
+			refused: "anonymousExposure"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := importOne(t, edited(t, test.spec, test.common))
@@ -111,7 +121,8 @@ func TestConsentIsWrittenOnlyForARiskThatTheOldClusterRan(t *testing.T) {
 
 func TestOurNetworkPoliciesOpenNothingThatTheUsersClose(t *testing.T) {
 	policy := func(spec string) *api.NetworkPolicySpec {
-		text := sample(t) + "\n---\n{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: mine}, spec: {" + spec + "}}"
+		text := sample(t) + "\n---\n{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: mine}, spec: {" +
+			spec + "}}"
 		return mustImport(t, text).Cluster.Spec.NetworkPolicy
 	}
 	require.Equal(t, &api.NetworkPolicySpec{Disabled: true}, policy("podSelector: {matchLabels: {druid_cr: wiki}}"))

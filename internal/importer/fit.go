@@ -29,7 +29,8 @@ func (c *conversion) fit(n *node) {
 	for _, name := range sortedKeys(old.Requests) {
 		amount := old.Requests[name]
 		if amount.IsZero() || (name == corev1.ResourceMemory && amount.Value() < 1<<20) {
-			c.note(LeftOut, n.field+".resources.requests", "a request of %s for %s reserves next to nothing; the pod asks for its limit or for the preset's", &amount, name)
+			c.note(LeftOut, n.field+".resources.requests",
+				"a request of %s for %s reserves next to nothing; the pod asks for its limit or for the preset's", &amount, name)
 			continue
 		}
 		put(&resources.Requests, string(name), api.Quantity(amount.String()))
@@ -46,7 +47,8 @@ func (c *conversion) fit(n *node) {
 		return // validation reports it
 	}
 	if old.Requests.Cpu().IsZero() && old.Limits.Cpu().IsZero() {
-		c.note(Changed, n.field+".resources", "it asked for no CPU and now asks for %dm, which the JVM's threads follow; set what it needs", request.Hardware.MilliCPU)
+		c.note(Changed, n.field+".resources", "it asked for no CPU and now asks for %dm, which the JVM's threads follow; "+
+			"set what it needs", request.Hardware.MilliCPU)
 	}
 	had := request.Hardware.Memory
 	memory, ok := c.leastMemory(n, had)
@@ -56,13 +58,15 @@ func (c *conversion) fit(n *node) {
 	limit := resource.NewQuantity(memory, resource.BinarySI)
 	put(&resources.Limits, "memory", api.Quantity(limit.String()))
 	if old.Limits.Memory().IsZero() {
-		c.note(Changed, n.field+".resources", "it had no memory limit and now has %s, which holds its JVM settings; raise it to leave room for the page cache", limit)
+		c.note(Changed, n.field+".resources", "it had no memory limit and now has %s, which holds its JVM settings; "+
+			"raise it to leave room for the page cache", limit)
 		return
 	}
 	if old.Requests.Memory().IsZero() {
 		put(&resources.Requests, "memory", api.Quantity(old.Limits.Memory().String()))
 	}
-	c.note(ToDo, n.field+".resources", "its JVM settings need %s, so the memory limit is raised from %s; accept that, or remove settings to have them derived", limit, old.Limits.Memory())
+	c.note(ToDo, n.field+".resources", "its JVM settings need %s, so the memory limit is raised from %s; accept that, "+
+		"or remove settings to have them derived", limit, old.Limits.Memory())
 }
 
 func (c *conversion) sizingRequest(n *node) (sizing.Request, bool) {
@@ -91,7 +95,8 @@ func (c *conversion) leastMemory(n *node, had int64) (int64, bool) {
 	}
 	// It is only a ceiling, and is commonly set far above the machine's memory.
 	if n.dropOption(directMemoryOption) {
-		c.note(Changed, n.field, "MaxDirectMemorySize is now derived from the buffers, since the old settings do not fit the container together")
+		c.note(Changed, n.field,
+			"MaxDirectMemorySize is now derived from the buffers, since the old settings do not fit the container together")
 	}
 	if c.refusal(n, had) == nil {
 		return had, true

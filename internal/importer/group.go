@@ -59,9 +59,11 @@ func (c *conversion) shape(n *node) {
 // addresses takes out what druid-hooks decides for every pod.
 func (c *conversion) addresses(n *node) {
 	if n.old.Port != n.role.Port() {
-		c.note(Changed, n.field+".druid.port", "the %s now listens on %d; clients use the Service %s", n.role, n.role.Port(), api.IdentityOf(c.Cluster).Service(n.role))
+		c.note(Changed, n.field+".druid.port", "the %s now listens on %d; clients use the Service %s", n.role, n.role.Port(),
+			api.IdentityOf(c.Cluster).Service(n.role))
 	}
-	for _, name := range []string{"druid.host", "druid.port", "druid.plaintextPort", "druid.tlsPort", zooKeeperHost, metadataType, storageType} {
+	for _, name := range []string{"druid.host", "druid.port", "druid.plaintextPort", "druid.tlsPort", zooKeeperHost, metadataType,
+		storageType} {
 		s, set := n.properties[name]
 		if !set {
 			continue
@@ -80,7 +82,8 @@ func (c *conversion) extensions(n *node) {
 	delete(n.properties, loadList)
 	switch {
 	case !set:
-		c.note(ToDo, "spec.common.runtime.properties", "with no %s, Druid loaded every extension in the image; list those you use in spec.extensions", loadList)
+		c.note(ToDo, "spec.common.runtime.properties",
+			"with no %s, Druid loaded every extension in the image; list those you use in spec.extensions", loadList)
 	case json.Unmarshal([]byte(s.value), &n.group.Extensions) != nil:
 		n.group.Extensions = nil
 		c.note(ToDo, s.field, "%s is not a JSON list in so many words; list its extensions in spec.extensions", loadList)
@@ -104,14 +107,17 @@ func (c *conversion) tier(n *node) {
 // warnOfUntested names what is carried over as it was, but needs more than a property here.
 func (c *conversion) warnOfUntested(n *node) {
 	if n.text(tlsSwitch) == "true" {
-		c.note(ToDo, n.properties[tlsSwitch].field, "probes, drains and Services know of TLS only through spec.tls; use it in place of the TLS properties")
+		c.note(ToDo, n.properties[tlsSwitch].field,
+			"probes, drains and Services know of TLS only through spec.tls; use it in place of the TLS properties")
 	}
 	const runnerType = "druid.indexer.runner.type"
 	if runner := n.text(runnerType); n.role.IsMaster() && runner != "" && runner != "remote" && runner != "httpRemote" {
-		c.note(ToDo, n.properties[runnerType].field, "%s=%s is kept, but druid-hooks sizes and drains only MiddleManagers and Indexers; check that tasks run, or add such a group", runnerType, api.Quote(runner))
+		c.note(ToDo, n.properties[runnerType].field, "%s=%s is kept, but druid-hooks sizes and drains only MiddleManagers "+
+			"and Indexers; check that tasks run, or add such a group", runnerType, api.Quote(runner))
 	}
 	if strings.Contains(n.log4j, "fileName") {
-		c.note(ToDo, n.field+".log4j.config", "it writes files; check that they are on a volume, since the root file system is now read-only")
+		c.note(ToDo, n.field+".log4j.config",
+			"it writes files; check that they are on a volume, since the root file system is now read-only")
 	}
 }
 
@@ -135,7 +141,9 @@ func (c *conversion) settings(n *node) {
 			return true
 		}
 		name, _, _ := strings.Cut(option, "=")
-		contested := slices.ContainsFunc(n.options, func(other string) bool { return other != option && strings.HasPrefix(other, name+"=") })
+		contested := slices.ContainsFunc(n.options, func(other string) bool {
+			return other != option && strings.HasPrefix(other, name+"=")
+		})
 		return !contested && slices.Contains([]string{
 			"-server", "-XX:+ExitOnOutOfMemoryError", "-Duser.timezone=UTC", "-Dfile.encoding=UTF-8",
 			"-Djava.util.logging.manager=org.apache.logging.log4j.jul.LogManager",
@@ -153,7 +161,8 @@ func (c *conversion) settings(n *node) {
 		oldDir = api.DruidHome + "/conf/druid/cluster/_common"
 	}
 	for _, name := range sortedKeys(n.group.Properties) {
-		if file, found := strings.CutPrefix(string(n.group.Properties[name]), oldDir+"/"); found && n.mountAt(oldDir+"/"+file).Name == "" {
+		if file, found := strings.CutPrefix(string(n.group.Properties[name]), oldDir+"/"); found &&
+			n.mountAt(oldDir+"/"+file).Name == "" {
 			dir := api.FilesPath
 			if _, ours := n.group.ConfigFiles[file]; ours {
 				dir = api.ConfigPath

@@ -88,7 +88,8 @@ func All(documents []manifest.Document, options Options) ([]*Result, error) {
 	var results []*Result
 	for _, document := range documents {
 		// A near miss is taken too, so that the error names the slip.
-		if strings.EqualFold(document.Kind, SourceKind) || (document.APIVersion == SourceAPIVersion && document.Kind != ingestionKind) {
+		if strings.EqualFold(document.Kind, SourceKind) ||
+			(document.APIVersion == SourceAPIVersion && document.Kind != ingestionKind) {
 			result, err := convert(document.JSON, documents, options)
 			if err != nil {
 				return nil, fmt.Errorf("%s resource %d: %w", SourceKind, len(results)+1, err)
@@ -97,11 +98,13 @@ func All(documents []manifest.Document, options Options) ([]*Result, error) {
 		}
 	}
 	if len(results) == 0 {
-		return nil, fmt.Errorf("holds nothing to import; it needs an object with `apiVersion: %s` and `kind: %s`", SourceAPIVersion, SourceKind)
+		return nil, fmt.Errorf("holds nothing to import; it needs an object with `apiVersion: %s` and `kind: %s`",
+			SourceAPIVersion, SourceKind)
 	}
 	for _, document := range documents {
 		if document.Kind == ingestionKind {
-			results[0].Notes = append(results[0].Notes, Note{LeftOut, document.Kind, "druid-hooks manages no ingestion; supervisors stay in the metadata store and go on running"})
+			results[0].Notes = append(results[0].Notes, Note{LeftOut, document.Kind,
+				"druid-hooks manages no ingestion; supervisors stay in the metadata store and go on running"})
 			break
 		}
 	}
@@ -181,13 +184,15 @@ func (c *conversion) release() {
 	case wanted != "" && wanted != c.spec.Version:
 		c.spec.Version = wanted
 		if stock {
-			c.note(ToDo, "spec.image", "the release changes from %s to %s; read Druid's upgrade notes for the releases in between", api.Quote(tag), wanted)
+			c.note(ToDo, "spec.image", "the release changes from %s to %s; "+
+				"read Druid's upgrade notes for the releases in between", api.Quote(tag), wanted)
 			return
 		}
 	case !known:
 		c.note(ToDo, "spec.image", "the tag of %s names no Druid release; give it with --druid-version", api.Quote(image))
 	case version.Major() < api.OldestDruid:
-		c.note(ToDo, "spec.image", "upgrade Druid to %d or later first, or name such a release with --druid-version", api.OldestDruid)
+		c.note(ToDo, "spec.image", "upgrade Druid to %d or later first, or name such a release with --druid-version",
+			api.OldestDruid)
 	}
 	if image != "apache/druid:"+c.spec.Version {
 		c.spec.Image = image
@@ -227,7 +232,8 @@ func (c *conversion) validate() error {
 	}
 	noteAdded := func(field string, names map[string]bool) {
 		if len(names) > 0 {
-			c.note(Changed, field, "druid-hooks sets what was left to Druid's defaults: %s", strings.Join(sortedKeys(names), ", "))
+			c.note(Changed, field, "druid-hooks sets what was left to Druid's defaults: %s",
+				strings.Join(sortedKeys(names), ", "))
 		}
 	}
 	noteAdded("spec", hoistEntries(c.nodes, func(n *node) map[string]bool { return added[n] }))

@@ -111,7 +111,8 @@ func (i imported) notes() string { return fmt.Sprint(i.Notes) }
 func TestNamesAndDisksAreKept(t *testing.T) {
 	got := mustImport(t, sample(t))
 	for group, want := range map[string]struct{ claim, size, mount string }{
-		"hot": {"segments", "100Gi", "/druid/data"}, "cold": {"data", "500Gi", "/opt/druid/var"}, "ingest": {"tasks", "20Gi", "/tasks"},
+		"hot": {"segments", "100Gi", "/druid/data"}, "cold": {"data", "500Gi", "/opt/druid/var"},
+		"ingest": {"tasks", "20Gi", "/tasks"},
 	} {
 		set := got.groups[group].StatefulSet
 		assert.Equal(t, "druid-wiki-"+group, set.Name)
@@ -161,7 +162,8 @@ nodes:
     runtime.properties: "druid.b=node\ndruid.c=node\ndruid.d=node"
     env: [{name: druid_c, value: env}, {name: druid_d, value: env}, {name: druid_my__tier, value: '\"x\"'}]
     extra.jvm.options: -Ddruid.d=option`,
-			group: "query", want: "druid.a=store\ndruid.b=node\ndruid.c=env\ndruid.d=option\ndruid.e=common\ndruid.my_tier=\"x\"\n" +
+			group: "query",
+			want: "druid.a=store\ndruid.b=node\ndruid.c=env\ndruid.d=option\ndruid.e=common\ndruid.my_tier=\"x\"\n" +
 				"druid.sql.planner.useApproximateTopN=true", // the node's env replaces the cluster's
 		},
 		"a variable inside a variable": {
@@ -180,11 +182,14 @@ nodes:
   druid.metadata.storage.connector.user=druid
   druid.storage.type=google
   druid.google.bucket=lake`,
-			group: "ingest", want: "druid.zk.paths.base=/druid\ndruid.google.prefix=\ndruid.indexer.logs.type=file\ndruid.indexer.logs.directory=log",
+			group: "ingest",
+			want: "druid.zk.paths.base=/druid\ndruid.google.prefix=\ndruid.indexer.logs.type=file\n" +
+				"druid.indexer.logs.directory=log",
 		},
 		"Azure": {
-			common: "druid.storage.type=azure\ndruid.azure.account=a\ndruid.azure.container=c\ndruid.azure.prefix=p/segments\ndruid.azure.key=k",
-			group:  "hot", want: "druid.storage.type=azure\ndruid.azure.prefix=p/segments\ndruid.indexer.logs.type=s3",
+			common: "druid.storage.type=azure\ndruid.azure.account=a\ndruid.azure.container=c\n" +
+				"druid.azure.prefix=p/segments\ndruid.azure.key=k",
+			group: "hot", want: "druid.storage.type=azure\ndruid.azure.prefix=p/segments\ndruid.indexer.logs.type=s3",
 		},
 		"HDFS": {
 			common: "druid.storage.type=hdfs\ndruid.storage.storageDirectory=hdfs://nn/deep",
@@ -192,7 +197,8 @@ nodes:
 		},
 		"an emitter like ours": {
 			common: "druid.emitter=http\ndruid.monitoring.emissionPeriod=PT15S\ndruid.emitter.http.recipientBaseUrl=http://sink",
-			group:  "hot", want: "druid.emitter=http\ndruid.monitoring.emissionPeriod=PT15S\ndruid.emitter.http.recipientBaseUrl=http://sink",
+			group:  "hot",
+			want:   "druid.emitter=http\ndruid.monitoring.emissionPeriod=PT15S\ndruid.emitter.http.recipientBaseUrl=http://sink",
 		},
 		"a file that moves": {
 			spec: `metricDimensions.json: "{}"`, common: "druid.map=/opt/druid/conf/druid/cluster/_common/metricDimensions.json",
@@ -211,7 +217,9 @@ nodes:
 }
 
 func TestTheLastOfTwoJVMOptionsStillWins(t *testing.T) {
-	got := mustImport(t, edited(t, `{jvm.options: -Duser.timezone=CET, env: [{name: JAVA_OPTS, value: -Duser.timezone=UTC}, {name: DRUID_XMX, value: 1g}]}`, ""))
+	got := mustImport(t, edited(t,
+		`{jvm.options: -Duser.timezone=CET, env: [{name: JAVA_OPTS, value: -Duser.timezone=UTC}, {name: DRUID_XMX, value: 1g}]}`,
+		""))
 
 	assert.Contains(t, strings.Join(got.groups["hot"].Config.JVMOptions, " "), "-Duser.timezone=CET -Xmx1g -Duser.timezone=UTC")
 }
@@ -233,13 +241,18 @@ func TestEveryDifferenceIsListed(t *testing.T) {
 		"it had no memory limit":                         {spec: `nodes: {hot: {resources: {limits: null}}}`},
 		"so the cluster gets a managed one":              {common: "druid.zk.service.enabled=false\ndruid.discovery.type=k8s"},
 		"name all callers in spec.networkPolicy.clients": {},
-		"druid.storage.type differs between nodes":       {spec: `nodes: {query: {runtime.properties: druid.storage.type=local}}`},
-		`"druid.processing.numThreads" is now derived`:   {spec: `nodes: {query: {runtime.properties: druid.processing.numThreads=many}}`},
-		"the cache's limit was larger than its disk":     {spec: `nodes: {hot: {runtime.properties: 'druid.segmentCache.locations=[{"path":"/druid/data/c","maxSize":"1t"}]'}}`},
-		"can log in only through spec.authentication":    {common: `druid.auth.authenticatorChain=["kerberos"]`},
-		"Write this Ingress yourself":                    {spec: `nodes: {hot: {ingress: {rules: [{host: a}]}}}`},
-		"app.kubernetes.io/name is now":                  {spec: `podLabels: {app.kubernetes.io/name: mine}`},
-		"new claims from the template \"more\" get only": {spec: `volumeClaimTemplates: [{metadata: {name: more}, spec: {volumeName: pv}}]`},
+		"druid.storage.type differs between nodes": {
+			spec: `nodes: {query: {runtime.properties: druid.storage.type=local}}`},
+		`"druid.processing.numThreads" is now derived`: {
+			spec: `nodes: {query: {runtime.properties: druid.processing.numThreads=many}}`},
+		"the cache's limit was larger than its disk": {
+			spec: `nodes: {hot: {runtime.properties:
+    'druid.segmentCache.locations=[{"path":"/druid/data/c","maxSize":"1t"}]'}}`},
+		"can log in only through spec.authentication": {common: `druid.auth.authenticatorChain=["kerberos"]`},
+		"Write this Ingress yourself":                 {spec: `nodes: {hot: {ingress: {rules: [{host: a}]}}}`},
+		"app.kubernetes.io/name is now":               {spec: `podLabels: {app.kubernetes.io/name: mine}`},
+		"new claims from the template \"more\" get only": {
+			spec: `volumeClaimTemplates: [{metadata: {name: more}, spec: {volumeName: pv}}]`},
 	} {
 		assert.Contains(t, mustImport(t, edited(t, test.spec, test.common)).notes(), want)
 	}
@@ -264,7 +277,8 @@ druid.escalator.internalClientUsername=druid_system
 druid.escalator.internalClientPassword=made-up-0
 druid.escalator.authorizerName=rights
 druid.other.password=${env:OTHER}`)
-	text = strings.Replace(text, "\nmetadata:\n", "\nmetadata:\n  annotations: {"+corev1.LastAppliedConfigAnnotation+": made-up-password}\n", 1)
+	text = strings.Replace(text, "\nmetadata:\n",
+		"\nmetadata:\n  annotations: {"+corev1.LastAppliedConfigAnnotation+": made-up-password}\n", 1)
 
 	got := mustImport(t, text)
 
@@ -288,20 +302,24 @@ func TestEnvFromIsReadFromTheSameFile(t *testing.T) {
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: tuning}, data: {sql_enable: "true"}}`)
 
-	assert.Equal(t, &api.KeyRef{Name: "keys", Key: "druid_metadata_storage_connector_password"}, got.Cluster.Spec.MetadataStore.PostgreSQL.PasswordFrom.SecretKeyRef)
+	assert.Equal(t, &api.KeyRef{Name: "keys", Key: "druid_metadata_storage_connector_password"},
+		got.Cluster.Spec.MetadataStore.PostgreSQL.PasswordFrom.SecretKeyRef)
 	assert.Equal(t, "true", got.groups["query"].Config.Properties["druid.sql.enable"])
 	assert.Len(t, got.pod("query").Containers[0].EnvFrom, 2)
 }
 
 func TestMountsKeepTheirPaths(t *testing.T) {
 	got := mustImport(t, edited(t, `
-volumes: [{name: lake, persistentVolumeClaim: {claimName: shared}}, {name: config, configMap: {name: mine}}, {name: segments, emptyDir: {}}]
+volumes: [{name: lake, persistentVolumeClaim: {claimName: shared}}, {name: config, configMap: {name: mine}},
+  {name: segments, emptyDir: {}}]
 volumeMounts: [{name: lake, mountPath: /lake/}, {name: config, mountPath: /mine}]
-nodes: {hot: {volumeMounts: [{name: segments, mountPath: /druid/data, subPath: a}, {name: segments, mountPath: /druid, subPath: b}]}}`,
+nodes: {hot: {volumeMounts: [{name: segments, mountPath: /druid/data, subPath: a},
+  {name: segments, mountPath: /druid, subPath: b}]}}`,
 		"druid.storage.type=local\ndruid.storage.storageDirectory=/lake/deep\ndruid.request.logging.dir=/requests"))
 
 	assert.Subset(t, got.mounts("hot"), map[string]string{
-		"/lake": "deep-storage", "/mine": "imported-config", "/druid/conf": "config", "/druid/data": "segments/a", "/druid": "segments/b",
+		"/lake": "deep-storage", "/mine": "imported-config", "/druid/conf": "config", "/druid/data": "segments/a",
+		"/druid": "segments/b",
 	})
 	assert.Contains(t, got.mounts("query"), "/requests")
 	assert.Equal(t, "/lake/deep", got.groups["hot"].Config.Properties[storageDirectory])
@@ -318,7 +336,8 @@ nodes:
 
 	spec := got.Cluster.Spec
 	assert.True(t, spec.Groups["query"].Autoscaled)
-	assert.JSONEq(t, `{"apiVersion":"apps/v1","kind":"StatefulSet","name":"druid-wiki-query"}`, string(asJSON(got.Autoscalers[0].Spec.ScaleTargetRef)))
+	assert.JSONEq(t, `{"apiVersion":"apps/v1","kind":"StatefulSet","name":"druid-wiki-query"}`,
+		string(asJSON(got.Autoscalers[0].Spec.ScaleTargetRef)))
 }
 
 func TestTheRelease(t *testing.T) {
@@ -336,12 +355,14 @@ func TestTheRelease(t *testing.T) {
 		results, err := importText(edited(t, "image: "+test.image, ""), Options{Version: test.flag})
 		require.NoError(t, err)
 		spec := results[0].Cluster.Spec
-		assert.Equal(t, []any{test.version, test.kept, test.valid}, []any{spec.Version, spec.Image, len(results[0].Faults) == 0}, test.image)
+		assert.Equal(t, []any{test.version, test.kept, test.valid}, []any{spec.Version, spec.Image, len(results[0].Faults) == 0},
+			test.image)
 	}
 }
 
 func TestAnUnknownStoreNeverBecomesAnEmptyOne(t *testing.T) {
-	for field, common := range map[string]string{"spec.metadataStore": "druid.metadata.storage.type=sqlserver", "spec.deepStorage": "druid.storage.type=${env:TYPE}"} {
+	for field, common := range map[string]string{"spec.metadataStore": "druid.metadata.storage.type=sqlserver",
+		"spec.deepStorage": "druid.storage.type=${env:TYPE}"} {
 		results, err := importText(edited(t, "", common), Options{})
 		require.NoError(t, err)
 		assert.Contains(t, results[0].Faults.Error(), field+": must name one store")
@@ -350,10 +371,11 @@ func TestAnUnknownStoreNeverBecomesAnEmptyOne(t *testing.T) {
 
 func TestUnreadableInputNamesItsField(t *testing.T) {
 	for want, text := range map[string]string{
-		"holds nothing to import":                 "{apiVersion: v1, kind: Secret}",
-		"and druid.apache.org/v1alpha1":           "{apiVersion: v1, kind: Druid}",
-		`kind is "Druids"`:                        "{apiVersion: druid.apache.org/v1alpha1, kind: Druids}",
-		`metadata.name: "My Wiki"`:                "{apiVersion: druid.apache.org/v1alpha1, kind: Druid, metadata: {name: My Wiki}}",
+		"holds nothing to import":       "{apiVersion: v1, kind: Secret}",
+		"and druid.apache.org/v1alpha1": "{apiVersion: v1, kind: Druid}",
+		`kind is "Druids"`:              "{apiVersion: druid.apache.org/v1alpha1, kind: Druids}",
+		`metadata.name: "My Wiki"`: "{apiVersion: druid.apache.org/v1alpha1, kind: Druid, " +
+			"metadata: {name: My Wiki}}",
 		"spec: is missing":                        "{apiVersion: druid.apache.org/v1alpha1, kind: Druid, metadata: {name: a}}",
 		"metadata.name: is missing":               "{apiVersion: druid.apache.org/v1alpha1, kind: Druid}",
 		"spec.nodes: has 0 nodes":                 edited(t, "nodes: null", ""),
@@ -371,8 +393,10 @@ func TestUnreadableInputNamesItsField(t *testing.T) {
 func FuzzImport(f *testing.F) {
 	f.Add(sample(f))
 	f.Add(`{apiVersion: druid.apache.org/v1alpha1, kind: Druid, metadata: {name: a}, spec: {image: "apache/druid:33.0.0",
-common.runtime.properties: "druid.storage.type=azure\ndruid.azure.account=a\ndruid.azure.container=c", env: [{name: DRUID_XMX, value: 1g}],
-volumeMounts: [{name: data, mountPath: /d}], nodes: {c: {nodeType: coordinator}, o: {nodeType: overlord}, b: {nodeType: broker}, i: {nodeType: indexer}}}}`)
+common.runtime.properties: "druid.storage.type=azure\ndruid.azure.account=a\ndruid.azure.container=c",
+env: [{name: DRUID_XMX, value: 1g}],
+volumeMounts: [{name: data, mountPath: /d}],
+nodes: {c: {nodeType: coordinator}, o: {nodeType: overlord}, b: {nodeType: broker}, i: {nodeType: indexer}}}}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		results, _ := importText(text, Options{})
 		for _, result := range results {

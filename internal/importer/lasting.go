@@ -95,8 +95,9 @@ func (c *conversion) separateDirectories() {
 	for _, n := range c.nodes {
 		for _, dir := range shared[n] {
 			n.moveDirectory(dir, dir+podDirectory)
-			c.note(Changed, n.field, "several pods had the directory %s on %s, and would delete each other's files. Each now has "+
-				"its own below it, which starts empty; delete the old files, and see that there is room for every pod",
+			c.note(Changed, n.field,
+				"several pods had the directory %s on %s, and would delete each other's files. Each now has "+
+					"its own below it, which starts empty; delete the old files, and see that there is room for every pod",
 				api.Quote(dir), describeVolume(n.volumeAt(absolute(dir))))
 		}
 	}
@@ -136,10 +137,13 @@ func (c *conversion) isShared(n *node, dir string) bool {
 // keepsApart says whether the node's pods were told never to share a machine.
 func (n *node) keepsApart() bool {
 	affinity := cmp.Or(n.old.Affinity, n.cluster.Affinity)
-	return affinity != nil && affinity.PodAntiAffinity != nil &&
-		slices.ContainsFunc(affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, func(term corev1.PodAffinityTerm) bool {
-			return selects(term.LabelSelector, n.oldLabels())
-		})
+	if affinity == nil || affinity.PodAntiAffinity == nil {
+		return false
+	}
+	terms := affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	return slices.ContainsFunc(terms, func(term corev1.PodAffinityTerm) bool {
+		return selects(term.LabelSelector, n.oldLabels())
+	})
 }
 
 func (n *node) moveDirectory(from, to string) {

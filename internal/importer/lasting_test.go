@@ -12,8 +12,9 @@ import (
 
 const (
 	localStorage = "druid.storage.type=local\ndruid.storage.storageDirectory=/lake/deep"
-	derby        = "druid.metadata.storage.type=derby\n" + connector + "connectURI=jdbc:derby://localhost:1527//lake/metadata.db;create=true"
-	onClaim      = "persistentVolumeClaim: {claimName: team}"
+	derby        = "druid.metadata.storage.type=derby\n" + connector +
+		"connectURI=jdbc:derby://localhost:1527//lake/metadata.db;create=true"
+	onClaim = "persistentVolumeClaim: {claimName: team}"
 )
 
 func lake(source string) string {
@@ -25,9 +26,11 @@ func TestDataThatWouldGoWithTheOldPodsStopsTheImport(t *testing.T) {
 	for name, test := range map[string]struct{ text, field, says string }{
 		"segments in Druid's default place": {sampleNamed(t, "segments-off-claim"), segments, storageDirectory},
 		"segments in an emptyDir":           {edited(t, "{"+lake("emptyDir: {}")+"}", localStorage), segments, storageDirectory},
-		"segments beside the claim":         {edited(t, "{"+lake(onClaim)+"}", localStorage+"\n"+storageDirectory+"=/deep"), segments, "/deep"},
+		"segments beside the claim": {edited(t, "{"+lake(onClaim)+"}", localStorage+"\n"+storageDirectory+"=/deep"),
+			segments, "/deep"},
 		"a worker without the claim": {
-			edited(t, "nodes: {hot: {"+lake(onClaim)+"}, cold: {"+lake(onClaim)+"}}", localStorage), segments, "spec.nodes.ingest"},
+			edited(t, "nodes: {hot: {"+lake(onClaim)+"}, cold: {"+lake(onClaim)+"}}", localStorage), segments,
+			"spec.nodes.ingest"},
 		"Derby in an emptyDir": {edited(t, "{"+lake("emptyDir: {}")+"}", derby), database, "destroys it"},
 		"Derby on no volume":   {edited(t, "", derby), database, "destroys it"},
 	} {
@@ -63,9 +66,10 @@ func TestPodsThatSharedADirectoryGetOneEach(t *testing.T) {
 		own, same = `{"maxSize":1000000000,"path":"/lake/cache/${env:POD_NAME}"}`, `"/lake/cache"`
 	)
 	for name, test := range map[string]struct{ nodes, group, want string }{
-		"two pods on a claim":         {"hot: {" + cache + lake(onClaim) + "}", "hot", own},
-		"one pod that is autoscaled":  {"cold: {hpAutoscaler: {maxReplicas: 2}, " + cache + lake(onClaim) + "}", "cold", own},
-		"one pod in each of two":      {"cold: {" + cache + lake(onClaim) + "}, hot: {replicas: 1, " + cache + lake(onClaim) + "}", "hot", own},
+		"two pods on a claim":        {"hot: {" + cache + lake(onClaim) + "}", "hot", own},
+		"one pod that is autoscaled": {"cold: {hpAutoscaler: {maxReplicas: 2}, " + cache + lake(onClaim) + "}", "cold", own},
+		"one pod in each of two": {"cold: {" + cache + lake(onClaim) + "}, hot: {replicas: 1, " + cache + lake(onClaim) +
+			"}", "hot", own},
 		"two pods on a machine":       {"hot: {" + cache + lake("hostPath: {path: /a}") + "}", "hot", own},
 		"one pod keeps its cache":     {"cold: {" + cache + lake(onClaim) + "}", "cold", same},
 		"so do pods on own machines":  {"hot: {" + apart + cache + lake("hostPath: {path: /a}") + "}", "hot", same},
@@ -82,8 +86,9 @@ func TestPodsThatSharedADirectoryGetOneEach(t *testing.T) {
 		assert.Contains(t, string(asJSON(got.pod("historicals").Containers[0].Env)), `"POD_NAME"`)
 	})
 	t.Run("workers", func(t *testing.T) {
-		got := mustImport(t, edited(t, "nodes: {ingest: {replicas: 2, runtime.properties: druid.indexer.task.baseTaskDir=/lake/tasks, "+
-			lake(onClaim)+"}}", ""))
+		got := mustImport(t,
+			edited(t, "nodes: {ingest: {replicas: 2, runtime.properties: druid.indexer.task.baseTaskDir=/lake/tasks, "+
+				lake(onClaim)+"}}", ""))
 		assert.Equal(t, `["/lake/tasks/${env:POD_NAME}"]`, got.groups["ingest"].Config.Properties[taskDirectories])
 	})
 }

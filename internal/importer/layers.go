@@ -62,7 +62,8 @@ func (c *conversion) layer(n *node) error {
 		return isDruids
 	})
 	if len(n.properties) > api.MostProperties || len(n.options) > api.MostListItems {
-		return fmt.Errorf("%s: has %d properties and %d JVM options; %d and %d are the most", n.field, len(n.properties), len(n.options), api.MostProperties, api.MostListItems)
+		return fmt.Errorf("%s: has %d properties and %d JVM options; %d and %d are the most", n.field, len(n.properties),
+			len(n.options), api.MostProperties, api.MostListItems)
 	}
 	for name := range n.properties {
 		n.had[name] = true
@@ -85,7 +86,8 @@ func (n *node) addFile(field, text string) error {
 // checkEntryPoint says where the layers may not be what ran.
 func (c *conversion) checkEntryPoint(n *node) {
 	if script := c.source.StartScript; script != "" && script != "/druid.sh" {
-		c.unseen("spec.startScript", "%s is not run, since Java starts directly; put whatever it adds to /druid.sh in the spec", api.Quote(script))
+		c.unseen("spec.startScript", "%s is not run, since Java starts directly; put whatever it adds to /druid.sh in the spec",
+			api.Quote(script))
 		return
 	}
 	const root = api.DruidHome + "/conf/druid/cluster/"
@@ -98,7 +100,8 @@ func (c *conversion) checkEntryPoint(n *node) {
 		{n.field + ".nodeConfigMountPath", n.old.ConfigPath, root + dir},
 	} {
 		if path.Clean(mount[1]) != mount[2] {
-			c.unseen(mount[0], "the stock entry point reads %s, so the settings mounted here may never have been in effect; they will be now, so check them", mount[2])
+			c.unseen(mount[0], "the stock entry point reads %s, "+
+				"so the settings mounted here may never have been in effect; they will be now, so check them", mount[2])
 		}
 	}
 }
@@ -112,7 +115,8 @@ func memoryOption(variable string) string {
 }
 
 var (
-	entryPointOnly = regexp.MustCompile(`^(DRUID_(CONFIG_.+|SINGLE_NODE_CONF|(SERVICE_)?LOG_LEVEL|LOG4J|DIRS_TO_CREATE|SET_HOST(_IP)?)|s3service.+)$`)
+	entryPointOnly = regexp.MustCompile(`^(DRUID_(CONFIG_.+|SINGLE_NODE_CONF|(SERVICE_)?LOG_LEVEL|LOG4J|` +
+		`DIRS_TO_CREATE|SET_HOST(_IP)?)|s3service.+)$`)
 	// kubeletReference is a reference to another variable, or an escaped dollar.
 	kubeletReference = regexp.MustCompile(`\$\$|\$\([-.\w]+\)`)
 )
@@ -137,7 +141,8 @@ func (c *conversion) environment(n *node) error {
 		case prefix == "" && !entryPointOnly.MatchString(v.Name) && v.Name != "JAVA_OPTS" && v.Name != "DRUID_SERVICE_LOG4J":
 			used = false
 		case v.ValueFrom != nil || kubeletReference.MatchString(v.Value):
-			c.unseen(entry, "only the image's entry point read it, and its value is not known here; put what it says in jvmOptions or properties")
+			c.unseen(entry, "only the image's entry point read it, and its value is not known here; "+
+				"put what it says in jvmOptions or properties")
 		case v.Value == "":
 		case prefix != "":
 			n.options = append(withoutOption(n.options, prefix), prefix+v.Value)
@@ -146,7 +151,8 @@ func (c *conversion) environment(n *node) error {
 		case v.Name == "DRUID_SERVICE_LOG4J" || v.Name == "DRUID_LOG4J":
 			n.log4j = v.Value
 		default:
-			c.unseen(entry, "only the image's entry point read it, and Java starts directly; use properties, configFiles or logging")
+			c.unseen(entry,
+				"only the image's entry point read it, and Java starts directly; use properties, configFiles or logging")
 		}
 		if isOwn := i >= len(variables)-len(own); isOwn && (!used || n.refersTo(v.Name, own)) {
 			n.main.Env = append(n.main.Env, c.hideVariable(entry, v))
@@ -167,7 +173,9 @@ func (c *conversion) variableAsProperty(n *node, field string, v corev1.EnvVar, 
 	name := strings.NewReplacer("__", "_", "_", ".").Replace(v.Name)
 	if v.Name == "ZOOKEEPER" {
 		name = zooKeeperHost
-		overridden := slices.ContainsFunc(variables, func(other corev1.EnvVar) bool { return other.Name == "druid_zk_service_host" })
+		overridden := slices.ContainsFunc(variables, func(other corev1.EnvVar) bool {
+			return other.Name == "druid_zk_service_host"
+		})
 		if overridden || (v.Value == "" && v.ValueFrom == nil) {
 			return
 		}
@@ -231,14 +239,16 @@ func (c *conversion) variablesFrom(n *node) []corev1.EnvVar {
 		}
 		data, found := c.lookUp(kind, name)
 		if !found {
-			c.unseen(field, "any druid_ variables in the %s %s will no longer become properties; add that object to the file and import again", kind, api.Quote(name))
+			c.unseen(field, "any druid_ variables in the %s %s will no longer become properties; "+
+				"add that object to the file and import again", kind, api.Quote(name))
 		}
 		for _, key := range sortedKeys(data) {
 			v := corev1.EnvVar{Name: from.Prefix + key}
 			if kind == "Secret" {
 				v.ValueFrom = secretVariable(&api.KeyRef{Name: name, Key: key})
 			} else if v.Value = strings.ReplaceAll(data[key], "$", "$$"); strings.HasPrefix(v.Name, "druid_") {
-				c.note(Changed, field, "the druid_ variables of the ConfigMap %s are copied into the spec; editing them there no longer has an effect", api.Quote(name))
+				c.note(Changed, field, "the druid_ variables of the ConfigMap %s are copied into the spec; "+
+					"editing them there no longer has an effect", api.Quote(name))
 			}
 			variables = append(variables, v)
 		}

@@ -25,7 +25,8 @@ func (c *conversion) otherContainers(n *node) {
 		field := api.Key("additionalContainer", old.ContainerName)
 		c.hideInContainer(field, container)
 		container.SecurityContext = allowRoot(container.SecurityContext)
-		if cmp.Or(n.old.PodSecurity, c.source.PodSecurity) == nil && (container.SecurityContext == nil || container.SecurityContext.RunAsUser == nil) {
+		if cmp.Or(n.old.PodSecurity, c.source.PodSecurity) == nil &&
+			(container.SecurityContext == nil || container.SecurityContext.RunAsUser == nil) {
 			c.note(ToDo, field, "now runs as the user 1000; give it a securityContext if it needs its image's own")
 		}
 		if old.RunAsInit {
@@ -60,7 +61,8 @@ func (c *conversion) podTemplate(n *node) {
 	if slices.ContainsFunc(n.group.Extensions, func(name string) bool { return strings.HasPrefix(name, "druid-kubernetes") }) {
 		pod.ServiceAccountName, pod.AutomountServiceAccountToken = cmp.Or(pod.ServiceAccountName, "default"), new(true)
 	} else if pod.ServiceAccountName == "" {
-		c.note(Changed, "spec.serviceAccount", "pods that had none get the cluster's own in place of default; move any cloud identity or pull secret to it")
+		c.note(Changed, "spec.serviceAccount",
+			"pods that had none get the cluster's own in place of default; move any cloud identity or pull secret to it")
 	}
 	pod.SecurityContext = cmp.Or(old.PodSecurity, shared.PodSecurity).DeepCopy()
 	if security := pod.SecurityContext; security != nil && security.RunAsUser != nil && *security.RunAsUser == 0 {
@@ -81,7 +83,8 @@ func (c *conversion) podTemplate(n *node) {
 		return taken
 	})
 	for _, mount := range n.mounted {
-		if volume, ours := n.group.Volumes[mount.Name]; !ours || mount != (corev1.VolumeMount{Name: mount.Name, MountPath: volume.MountPath}) {
+		if volume, ours := n.group.Volumes[mount.Name]; !ours ||
+			mount != (corev1.VolumeMount{Name: mount.Name, MountPath: volume.MountPath}) {
 			n.main.VolumeMounts = append(n.main.VolumeMounts, mount)
 		}
 	}

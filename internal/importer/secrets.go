@@ -2,6 +2,7 @@ package importer
 
 import (
 	"encoding/json"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -81,21 +82,27 @@ func (c *conversion) hideVariable(field string, v corev1.EnvVar) corev1.EnvVar {
 
 // hideReadVariables moves the variables that a password is read from, whatever they are called.
 func (c *conversion) hideReadVariables(n *node) {
+	readers := map[string]string{}
+	for _, text := range append([]string{n.log4j}, n.options...) {
+		maps.Copy(readers, credential.Variables("", text))
+	}
 	for _, name := range sortedKeys(n.properties) {
-		variable := credential.Variable(name, n.properties[name].value)
-		for i, v := range n.main.Env {
-			if v.Name == variable && isSecret(name, v.Value) {
-				n.main.Env[i] = c.moveVariable(api.Key("env", v.Name), v)
-			}
+		maps.Copy(readers, credential.Variables(name, n.properties[name].value))
+	}
+	for i, v := range n.main.Env {
+		if isSecret(readers[v.Name], v.Value) {
+			n.main.Env[i] = c.moveVariable(api.Key("env", v.Name), v)
 		}
 	}
 }
 
 func (c *conversion) moveVariable(field string, v corev1.EnvVar) corev1.EnvVar {
 	if strings.Contains(v.Value, "$(") {
-		c.note(ToDo, field, "holds a credential and a $(...) reference, which is not expanded in a Secret; write the whole value there")
+		c.note(ToDo, field,
+			"holds a credential and a $(...) reference, which is not expanded in a Secret; write the whole value there")
 	}
-	return corev1.EnvVar{Name: v.Name, ValueFrom: secretVariable(c.keep(valuesSuffix, v.Name, strings.ReplaceAll(v.Value, "$$", "$")))}
+	kept := c.keep(valuesSuffix, v.Name, strings.ReplaceAll(v.Value, "$$", "$"))
+	return corev1.EnvVar{Name: v.Name, ValueFrom: secretVariable(kept)}
 }
 
 // withoutSecrets is for annotations, which cannot refer to a Secret.
@@ -120,7 +127,8 @@ func (c *conversion) hideInContainer(field string, container *corev1.Container) 
 		for i, word := range words {
 			hidden := credential.InArgument(previous, word)
 			if previous = word; hidden {
-				v := c.moveVariable(field, corev1.EnvVar{Name: "ARGUMENT_" + strconv.Itoa(len(container.Env)) + "_SECRET", Value: word})
+				v := c.moveVariable(field,
+					corev1.EnvVar{Name: "ARGUMENT_" + strconv.Itoa(len(container.Env)) + "_SECRET", Value: word})
 				container.Env, words[i] = append(container.Env, v), "$("+v.Name+")"
 			}
 		}
@@ -173,7 +181,8 @@ func (c *conversion) configFile(n *node, name, content string) {
 
 func (c *conversion) noteSecrets() {
 	for _, secret := range c.Secrets {
-		c.note(ToDo, "spec", "inline credentials became references: create the Secret %s with the keys %s (--secrets-file writes it)",
+		c.note(ToDo, "spec",
+			"inline credentials became references: create the Secret %s with the keys %s (--secrets-file writes it)",
 			secret.Name, strings.Join(sortedKeys(secret.StringData), ", "))
 		if secret.Name == c.Cluster.Name+filesSuffix {
 			c.spec.ConfigFilesFrom = append(c.spec.ConfigFilesFrom, api.FilesFrom{Secret: &api.NameRef{Name: secret.Name}})

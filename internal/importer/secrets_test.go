@@ -18,7 +18,8 @@ func TestUnusualCredentialsMoveToTheSecret(t *testing.T) {
 		"an agent's option":       edited(t, "jvm.options: -javaagent:/a.jar=host=a,token=EXAMPLE-VALUE", ""),
 		"a variable that a password is read from": edited(t, "env: [{name: ADMIN, value: EXAMPLE-VALUE}]",
 			`druid.a.password={"type":"environment","variable":"ADMIN"}`),
-		"a sidecar's script": edited(t, "additionalContainer: [{containerName: a, image: a, args: [-c, 'curl -u a:EXAMPLE-VALUE b']}]", ""),
+		"a sidecar's script": edited(t,
+			"additionalContainer: [{containerName: a, image: a, args: [-c, 'curl -u a:EXAMPLE-VALUE b']}]", ""),
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := mustImport(t, text)
@@ -32,7 +33,8 @@ func TestACredentialThatCannotMoveIsHiddenAndRefused(t *testing.T) {
 	got := importOne(t, edited(t, `
 volumes: [{name: share, csi: {driver: a, volumeAttributes: {accountKey: EXAMPLE-VALUE}}}]
 additionalContainer:
-  - {containerName: a, image: a, livenessProbe: {httpGet: {httpHeaders: [{name: Authorization, value: Basic EXAMPLE-VALUE}]}}}`, ""))
+  - {containerName: a, image: a, livenessProbe: {httpGet: {httpHeaders: [{name: Authorization, value: Basic EXAMPLE-VALUE}]}}}`,
+		""))
 
 	require.NotEmpty(t, got.Faults)
 	assert.Contains(t, got.Faults.Error(), "volumes[share].csi.volumeAttributes.accountKey")

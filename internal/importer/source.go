@@ -134,7 +134,8 @@ func (c *conversion) read(data []byte) error {
 		return err
 	}
 	if envelope.APIVersion != SourceAPIVersion || envelope.Kind != SourceKind {
-		return fmt.Errorf("kind is %s and apiVersion is %s; they must be %s and %s", api.Quote(envelope.Kind), api.Quote(envelope.APIVersion), SourceKind, SourceAPIVersion)
+		return fmt.Errorf("kind is %s and apiVersion is %s; they must be %s and %s", api.Quote(envelope.Kind),
+			api.Quote(envelope.APIVersion), SourceKind, SourceAPIVersion)
 	}
 	if envelope.Metadata.Name == "" {
 		return errors.New("metadata.name: is missing; the names of StatefulSets and claims are made from it")
@@ -158,12 +159,14 @@ func (c *conversion) read(data []byte) error {
 }
 
 func (c *conversion) readNode(key string) error {
-	n := &node{cluster: c.source, field: api.Key("spec.nodes", key), name: strings.ReplaceAll(key, ".", "-"), workload: "druid-" + c.source.meta.Name + "-" + key}
+	n := &node{cluster: c.source, field: api.Key("spec.nodes", key), name: strings.ReplaceAll(key, ".", "-"),
+		workload: "druid-" + c.source.meta.Name + "-" + key}
 	if err := c.decode(n.field+".", c.source.Nodes[key], &n.old); err != nil {
 		return err
 	}
 	if n.role = api.Role(strings.ToLower(n.old.Type)); !n.role.IsDruid() {
-		return fmt.Errorf("%s.nodeType: %s is not a Druid process; use coordinator, overlord, broker, router, historical, middleManager or indexer", n.field, api.Quote(n.old.Type))
+		return fmt.Errorf("%s.nodeType: %s is not a Druid process; use coordinator, overlord, broker, router, historical, "+
+			"middleManager or indexer", n.field, api.Quote(n.old.Type))
 	}
 	if slices.ContainsFunc(c.nodes, func(other *node) bool { return other.name == n.name }) {
 		return fmt.Errorf("%s: a group's name has no dots, and %s is taken; rename the node", n.field, api.Quote(n.name))
@@ -176,7 +179,8 @@ func (c *conversion) readNode(key string) error {
 func (c *conversion) decode(prefix string, data []byte, into any) error {
 	var object map[string]json.RawMessage
 	if json.Unmarshal(data, &object) != nil {
-		return fmt.Errorf("%s: is missing or not a mapping; check its indentation", cmp.Or(strings.TrimSuffix(prefix, "."), "the resource"))
+		return fmt.Errorf("%s: is missing or not a mapping; check its indentation",
+			cmp.Or(strings.TrimSuffix(prefix, "."), "the resource"))
 	}
 	target := reflect.ValueOf(into).Elem()
 	for _, field := range reflect.VisibleFields(target.Type()) {
@@ -189,7 +193,8 @@ func (c *conversion) decode(prefix string, data []byte, into any) error {
 		if holdsQuantities(name) && hugeExponent.Match(value) {
 			return fmt.Errorf("%s%s: has a number with too large an exponent", prefix, name)
 		}
-		unknown, err := strictjson.UnmarshalStrict(value, target.FieldByIndex(field.Index).Addr().Interface(), strictjson.DisallowUnknownFields)
+		unknown, err := strictjson.UnmarshalStrict(value, target.FieldByIndex(field.Index).Addr().Interface(),
+			strictjson.DisallowUnknownFields)
 		if err != nil {
 			return fmt.Errorf("%s%s: cannot be read; check its shape, and that text has quotes and numbers have none: %s",
 				prefix, name, credential.RedactMessage(err.Error()))
@@ -210,7 +215,8 @@ func (c *conversion) decode(prefix string, data []byte, into any) error {
 }
 
 func holdsQuantities(field string) bool {
-	return slices.Contains([]string{"resources", "volumes", "volumeClaimTemplates", "additionalContainer", "hpAutoscaler", "env"}, field)
+	return slices.Contains([]string{"resources", "volumes", "volumeClaimTemplates", "additionalContainer", "hpAutoscaler", "env"},
+		field)
 }
 
 func whyLeftOut(field string) string {
@@ -228,7 +234,8 @@ func whyLeftOut(field string) string {
 	case "deleteOrphanPvc", "disablePVCDeletionFinalizer":
 		return "claims are kept, unless the cluster is deleted with volumeRetention: Delete"
 	case "persistentVolumeClaim":
-		return "the pods still mount these claims, but nothing creates them; they survive only if the old resource is deleted with --cascade=orphan"
+		return "the pods still mount these claims, but nothing creates them; " +
+			"they survive only if the old resource is deleted with --cascade=orphan"
 	case "dynamicConfig":
 		return "Druid keeps its present value in the metadata store; change it through Druid's API"
 	case "auth":

@@ -63,7 +63,8 @@ func (c *conversion) discard(prefix, why string) {
 func (c *conversion) zooKeeper() {
 	lead := c.first(api.Coordinator)
 	if lead.text("druid.zk.service.enabled") == "false" || !lead.had[zooKeeperHost] {
-		c.note(Changed, "spec.common.runtime.properties", "it names no ZooKeeper to use, so the cluster gets a managed one of three members")
+		c.note(Changed, "spec.common.runtime.properties",
+			"it names no ZooKeeper to use, so the cluster gets a managed one of three members")
 		c.spec.ZooKeeper = &api.ZooKeeperSpec{Replicas: new(int32(3))}
 		for _, prefix := range []string{"druid.zk.service.enabled", zooKeeperHost, "druid.discovery."} {
 			c.discard(prefix, "processes find each other through the managed ZooKeeper")
@@ -88,7 +89,8 @@ func (c *conversion) zooKeeper() {
 		c.absorb(lead, zooKeeperBase)
 	}
 	if chroot != "" {
-		c.note(Changed, host.field, "the chroot %s is no longer one; put it in front of any druid.zk.paths property that is left", api.Quote("/"+chroot))
+		c.note(Changed, host.field, "the chroot %s is no longer one; put it in front of any druid.zk.paths property that is left",
+			api.Quote("/"+chroot))
 	}
 }
 
@@ -105,7 +107,8 @@ func (c *conversion) metadataStore() {
 	default:
 		// An empty store is refused, where none would mean a new Derby.
 		c.spec.MetadataStore = &api.MetadataStore{}
-		c.note(ToDo, kind.field, "%s is not postgresql, mysql or derby in so many words; fill in spec.metadataStore", metadataType)
+		c.note(ToDo, kind.field, "%s is not postgresql, mysql or derby in so many words; fill in spec.metadataStore",
+			metadataType)
 	}
 }
 
@@ -116,7 +119,8 @@ func (c *conversion) database(lead *node, scheme string) *api.Database {
 	} else if !lead.had[connector+"connectURI"] {
 		db.Host = ""
 	} else {
-		c.note(Changed, lead.properties[connector+"connectURI"].field, "the database's address does not fit spec.metadataStore, so it stays a property, which wins over host")
+		c.note(Changed, lead.properties[connector+"connectURI"].field,
+			"the database's address does not fit spec.metadataStore, so it stays a property, which wins over host")
 	}
 	user := lead.properties[connector+"user"]
 	if db.User, db.UserFrom = user.value, user.from; strings.Contains(user.value, "${") {
@@ -141,7 +145,8 @@ func parseJDBC(address, scheme string) (db *api.Database, exact bool) {
 	db.Host = u.Hostname()
 	parameters, err := url.ParseQuery(u.RawQuery)
 	port, portErr := strconv.ParseUint(cmp.Or(u.Port(), "0"), 10, 16)
-	if err != nil || portErr != nil || u.Scheme != scheme || len(u.Path) < 2 || strings.ContainsAny(address, "$#;") || isSecret("", address) {
+	if err != nil || portErr != nil || u.Scheme != scheme || len(u.Path) < 2 || strings.ContainsAny(address, "$#;") ||
+		isSecret("", address) {
 		return db, false
 	}
 	whole := &api.Database{Host: db.Host, Port: int32(port), Database: u.Path[1:]}

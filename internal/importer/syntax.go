@@ -89,7 +89,8 @@ func splitOptions(text string) []string {
 	// Here an option is one item, so those that take the next word are joined to it.
 	var options []string
 	for _, word := range words {
-		if last := len(options) - 1; last >= 0 && slices.Contains([]string{"--add-opens", "--add-exports", "--add-modules", "--add-reads"}, options[last]) {
+		if last := len(options) - 1; last >= 0 &&
+			slices.Contains([]string{"--add-opens", "--add-exports", "--add-modules", "--add-reads"}, options[last]) {
 			options[last] += "=" + word
 		} else {
 			options = append(options, word)

@@ -47,6 +47,8 @@ func FuzzPropertiesSurviveTheirFile(f *testing.F) {
 
 func TestSplitOptions(t *testing.T) {
 	assert.Equal(t,
-		[]string{"-server", "-Xmx1g", "-XX:OnOutOfMemoryError=kill -9 %p", "-Da=b c", "--add-opens=java.base/java.nio=ALL-UNNAMED"},
-		splitOptions("-server  -Xmx1g\r\n # -Xms1g\n-XX:OnOutOfMemoryError='kill -9 %p' -Da=b\\ c\n--add-opens\njava.base/java.nio=ALL-UNNAMED\n"))
+		[]string{"-server", "-Xmx1g", "-XX:OnOutOfMemoryError=kill -9 %p", "-Da=b c",
+			"--add-opens=java.base/java.nio=ALL-UNNAMED"},
+		splitOptions("-server  -Xmx1g\r\n # -Xms1g\n-XX:OnOutOfMemoryError='kill -9 %p' -Da=b\\ "+
+			"c\n--add-opens\njava.base/java.nio=ALL-UNNAMED\n"))
 }

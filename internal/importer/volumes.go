@@ -40,7 +40,8 @@ func (c *conversion) mounts(n *node) {
 	for i := range n.mounted {
 		n.mounted[i].MountPath = path.Clean("/" + n.mounted[i].MountPath)
 		if dir := n.mounted[i].MountPath; api.Within(api.DruidHome+"/conf", dir) {
-			c.unseen(n.field+".volumeMounts", "%s is still mounted, but is no longer on the class path; configFilesFrom puts files there", api.Quote(dir))
+			c.unseen(n.field+".volumeMounts",
+				"%s is still mounted, but is no longer on the class path; configFilesFrom puts files there", api.Quote(dir))
 		}
 	}
 	for _, template := range slices.Concat(c.source.ClaimTemplates, n.old.ClaimTemplates) {
@@ -50,7 +51,8 @@ func (c *conversion) mounts(n *node) {
 		}
 		c.claim(n, template)
 	}
-	for _, name := range []string{api.ConfigVolume, api.FilesVolume, api.JarsVolume, api.TempVolume, api.CredentialsVolume, api.KeyStoresVolume, api.DeepStorageVolume, api.DataVolume} {
+	for _, name := range []string{api.ConfigVolume, api.FilesVolume, api.JarsVolume, api.TempVolume, api.CredentialsVolume,
+		api.KeyStoresVolume, api.DeepStorageVolume, api.DataVolume} {
 		if _, isClaim := n.group.Volumes[name]; !isClaim {
 			n.renameVolume(name, "imported-"+name)
 		}
@@ -59,7 +61,8 @@ func (c *conversion) mounts(n *node) {
 	n.eachMount(func(mount *corev1.VolumeMount) {
 		if mount.Name == "common-config-volume" || mount.Name == "nodetype-config-volume" {
 			mount.Name = api.ConfigVolume
-			c.note(ToDo, n.field, "%s now shows the group's one runtime.properties and jvm.config; check whatever reads it", api.Quote(mount.MountPath))
+			c.note(ToDo, n.field, "%s now shows the group's one runtime.properties and jvm.config; check whatever reads it",
+				api.Quote(mount.MountPath))
 		}
 	})
 }
@@ -92,7 +95,8 @@ func (c *conversion) claim(n *node, template corev1.PersistentVolumeClaim) {
 		old.VolumeMode = nil
 	}
 	if old.Size() > (&corev1.PersistentVolumeClaimSpec{}).Size() || len(template.Labels)+len(template.Annotations) > 0 {
-		c.note(LeftOut, n.field, "new claims from the template %s get only its size, class and access modes; existing ones keep the rest", api.Quote(template.Name))
+		c.note(LeftOut, n.field, "new claims from the template %s get only its size, class and access modes; "+
+			"existing ones keep the rest", api.Quote(template.Name))
 	}
 }
 
@@ -183,7 +187,8 @@ func (c *conversion) writable(n *node) {
 			continue
 		}
 		name := "scratch-" + api.Checksum(dir)
-		n.pod.Spec.Volumes = append(n.pod.Spec.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+		n.pod.Spec.Volumes = append(n.pod.Spec.Volumes,
+			corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
 		n.mounted = append(n.mounted, corev1.VolumeMount{Name: name, MountPath: dir})
 	}
 }
@@ -267,12 +272,15 @@ func (c *conversion) segmentCache(n *node) {
 	case !n.had[config.CacheProperty]:
 		c.note(ToDo, n.field, "it sets no %s; name the cache's directory in a volume's segmentCachePath", config.CacheProperty)
 	case placed == 0 || placed < len(locations):
-		c.note(Changed, field, "the segment cache is not one directory to a claim template, so its limit stays fixed; what is on no lasting volume is loaded again")
+		c.note(Changed, field, "the segment cache is not one directory to a claim template, so its limit stays fixed; "+
+			"what is on no lasting volume is loaded again")
 	case overfull:
 		delete(n.properties, config.CacheProperty)
 		delete(n.properties, "druid.server.maxSize")
-		c.note(Changed, field, "the cache's limit was larger than its disk; it and druid.server.maxSize now follow the disk, in the same directory")
+		c.note(Changed, field,
+			"the cache's limit was larger than its disk; it and druid.server.maxSize now follow the disk, in the same directory")
 	default:
-		c.note(Changed, field, "the cache keeps its limit; remove %s and druid.server.maxSize to let it follow the disk as that grows", config.CacheProperty)
+		c.note(Changed, field, "the cache keeps its limit; remove %s and druid.server.maxSize to let it follow the disk as "+
+			"that grows", config.CacheProperty)
 	}
 }

@@ -13,8 +13,10 @@ var quotingErrors = []struct {
 	pattern *regexp.Regexp
 	instead string
 }{
-	{regexp.MustCompile(`unknown anchor|anchor '.*' value contains itself`), "a value begins with * and is no alias; put it in quotes"},
-	{regexp.MustCompile(`(invalid|unsupported) map key`), "a key is not text; put quotes around null, and around {{ }} or fill the template in"},
+	{regexp.MustCompile(`unknown anchor|anchor '.*' value contains itself`),
+		"a value begins with * and is no alias; put it in quotes"},
+	{regexp.MustCompile(`(invalid|unsupported) map key`),
+		"a key is not text; put quotes around null, and around {{ }} or fill the template in"},
 	{regexp.MustCompile(`cannot (decode|unmarshal) !`), "a value does not fit its !! tag; put it in quotes"},
 	{regexp.MustCompile(`document separator`), "a line begins with --- and goes on; indent it, or put the rest on the next line"},
 }

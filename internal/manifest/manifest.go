@@ -155,7 +155,8 @@ func unwrap(data []byte) ([]Document, error) {
 		Items []json.RawMessage `json:"items"`
 	}
 	if json.Unmarshal(data, &object) != nil || object.Kind == "" {
-		return nil, errors.New("is not a Kubernetes object; it needs apiVersion and kind at the top level, at the start of their lines")
+		return nil, errors.New("is not a Kubernetes object; it needs apiVersion and kind at the top level, " +
+			"at the start of their lines")
 	}
 	if !strings.HasSuffix(object.Kind, "List") {
 		object.JSON = data

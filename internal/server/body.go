@@ -33,7 +33,8 @@ var (
 		"the request is larger than %d MiB; keep fewer StatefulSets and claims in the cluster's namespace", MostBodyBytes>>20)}
 	errBusy    = httpError{http.StatusTooManyRequests, "too many requests of this size at once; try again in a second"}
 	errTooSlow = httpError{http.StatusRequestTimeout, fmt.Sprintf(
-		"the request's body came too slowly; send at least %d MiB a second, and all of it in %s", leastBytesPerSecond>>20, mostReadTime)}
+		"the request's body came too slowly; send at least %d MiB a second, and all of it in %s", leastBytesPerSecond>>20,
+		mostReadTime)}
 )
 
 // budget bounds the request bytes in memory, so that a burst is told to wait rather than killing the process.

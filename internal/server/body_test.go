@@ -104,7 +104,8 @@ func TestOnlyASlowSenderIsCutOff(t *testing.T) {
 				listener <- accepted
 				request, start := padded(8<<20), time.Now()
 				go func() {
-					_, err := fmt.Fprintf(client, "POST /sync HTTP/1.1\r\nHost: a\r\nContent-Length: %d\r\n\r\n", request.ContentLength)
+					_, err := fmt.Fprintf(client, "POST /sync HTTP/1.1\r\nHost: a\r\nContent-Length: %d\r\n\r\n",
+						request.ContentLength)
 					for ; err == nil; time.Sleep(time.Second) {
 						_, err = io.CopyN(client, request.Body, test.perSecond)
 					}

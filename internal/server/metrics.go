@@ -27,10 +27,12 @@ func newMetrics() *metrics {
 			Name: "druid_hooks_requests_total", Help: "Requests, by hook and HTTP status.",
 		}, []string{"hook", "code"}),
 		latency: factory.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "druid_hooks_request_duration_seconds", Help: "Time to answer a request, by hook.", Buckets: prometheus.ExponentialBuckets(0.001, 2.5, 11),
+			Name: "druid_hooks_request_duration_seconds", Help: "Time to answer a request, by hook.",
+			Buckets: prometheus.ExponentialBuckets(0.001, 2.5, 11),
 		}, []string{"hook"}),
 		refusals: factory.NewCounterVec(prometheus.CounterOpts{
-			Name: "druid_hooks_refusals_total", Help: "Times that a cluster's status began to report something refused or stuck, by condition and reason.",
+			Name: "druid_hooks_refusals_total",
+			Help: "Times that a cluster's status began to report something refused or stuck, by condition and reason.",
 		}, []string{"condition", "reason"}),
 	}
 }
@@ -45,5 +47,6 @@ func (m *metrics) instrument(hook string, handler http.HandlerFunc) http.Handler
 	for _, code := range []string{"200", "400", "500"} {
 		m.requests.WithLabelValues(hook, code)
 	}
-	return promhttp.InstrumentHandlerDuration(m.latency.MustCurryWith(labels), promhttp.InstrumentHandlerCounter(m.requests.MustCurryWith(labels), handler))
+	return promhttp.InstrumentHandlerDuration(m.latency.MustCurryWith(labels),
+		promhttp.InstrumentHandlerCounter(m.requests.MustCurryWith(labels), handler))
 }

@@ -44,7 +44,8 @@ func isRefusal(c metav1.Condition, all []metav1.Condition) bool {
 		return c.Status == metav1.ConditionFalse && stalled != nil && strings.Contains(stalled.Message, first)
 	case api.Stalled:
 		volumes := meta.FindStatusCondition(all, api.VolumesReady)
-		return c.Status == metav1.ConditionTrue && meta.IsStatusConditionTrue(all, api.SpecValid) && (volumes == nil || volumes.Reason != c.Reason)
+		return c.Status == metav1.ConditionTrue && meta.IsStatusConditionTrue(all, api.SpecValid) &&
+			(volumes == nil || volumes.Reason != c.Reason)
 	}
 	return false
 }

@@ -82,7 +82,10 @@ type httpError struct {
 
 func (e httpError) Error() string { return e.message }
 
-func (s *Server) answering(hook func(*hooks.Request, time.Time) (*hooks.Response, error)) func(*hooks.Request) (any, error) {
+// hookCall is any of the three hooks.
+type hookCall func(*hooks.Request) (any, error)
+
+func (s *Server) answering(hook func(*hooks.Request, time.Time) (*hooks.Response, error)) hookCall {
 	return func(request *hooks.Request) (any, error) {
 		response, err := hook(request, time.Now())
 		if err == nil {
@@ -92,7 +95,7 @@ func (s *Server) answering(hook func(*hooks.Request, time.Time) (*hooks.Response
 	}
 }
 
-func (s *Server) hook(name string, call func(*hooks.Request) (any, error)) http.Handler {
+func (s *Server) hook(name string, call hookCall) http.Handler {
 	return s.metrics.instrument(name, func(w http.ResponseWriter, r *http.Request) {
 		// The answer is whole before any of it is sent: a cut one must never look like a short list.
 		body, err := s.answer(w, r, call)
@@ -104,7 +107,7 @@ func (s *Server) hook(name string, call func(*hooks.Request) (any, error)) http.
 	})
 }
 
-func (s *Server) answer(w http.ResponseWriter, r *http.Request, call func(*hooks.Request) (any, error)) (answer []byte, err error) {
+func (s *Server) answer(w http.ResponseWriter, r *http.Request, call hookCall) (answer []byte, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.options.Log.Error().Bytes("stack", debug.Stack()).Msg("the hook panicked")
@@ -143,7 +146,8 @@ func (s *Server) authorize(r *http.Request) error {
 	// Digests have one length, so the comparison takes one time.
 	want, got := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(strings.TrimSpace(given)))
 	if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(want[:], got[:]) != 1 {
-		return httpError{http.StatusUnauthorized, "send the header `Authorization: Bearer <token>` with the token in --token-file"}
+		return httpError{http.StatusUnauthorized,
+			"send the header `Authorization: Bearer <token>` with the token in --token-file"}
 	}
 	return nil
 }

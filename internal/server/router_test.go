@@ -24,7 +24,8 @@ import (
 )
 
 func request(version, status string) string {
-	return `{"parent":{"apiVersion":"druid-hooks.dev/v1","kind":"DruidCluster","metadata":{"name":"wiki"},"spec":{"version":"` + version + `"},"status":` + status + `}}`
+	return `{"parent":{"apiVersion":"druid-hooks.dev/v1","kind":"DruidCluster","metadata":{"name":"wiki"},"spec":{"version":"` +
+		version + `"},"status":` + status + `}}`
 }
 
 var valid = request("33.0.0", "{}")
@@ -82,9 +83,10 @@ func TestABadRequestGetsAJSONError(t *testing.T) {
 		"announced too long": {announced, 413, "64 MiB"},
 		"endless":            {httptest.NewRequest(http.MethodPost, "/sync", spaces{}), 413, "64 MiB"},
 		"too many objects":   {post("/sync", `{"related":{"A.v1":{`+manyObjects.String()+`"last":{}}}}`), 413, "50000 objects"},
-		"a list of nothings": {post("/sync", `{"children":{"StatefulSet.apps/v1":{"a":{"spec":{"volumeClaimTemplates":[`+strings.Repeat("{ }, null,", 50000)+`{}]}}}}}`), 413, "values"},
-		"the wrong method":   {httptest.NewRequest(http.MethodGet, "/sync", nil), 405, "POST"},
-		"the wrong route":    {post("/", valid), 404, "/sync"},
+		"a list of nothings": {post("/sync", `{"children":{"StatefulSet.apps/v1":{"a":{"spec":{"volumeClaimTemplates":[`+
+			strings.Repeat("{ }, null,", 50000)+`{}]}}}}}`), 413, "values"},
+		"the wrong method": {httptest.NewRequest(http.MethodGet, "/sync", nil), 405, "POST"},
+		"the wrong route":  {post("/", valid), 404, "/sync"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			requireError(t, call(server.New(server.Options{Hooks: hooks.Hooks{}}), test.request), test.code, test.says)
@@ -99,7 +101,8 @@ func TestAPanicIsA500(t *testing.T) {
 
 func TestAnErrorRepeatsNoCredential(t *testing.T) {
 	var log bytes.Buffer
-	s := server.New(server.Options{Hooks: stubbed{before: func() { panic("cannot use password=hunter2") }}, Log: zerolog.New(&log)})
+	s := server.New(server.Options{Hooks: stubbed{before: func() { panic("cannot use password=hunter2") }},
+		Log: zerolog.New(&log)})
 	response := call(s, post("/sync", valid))
 	requireError(t, response, 500, "credential")
 	assert.NotContains(t, response.Body.String()+log.String(), "hunter2")
@@ -149,7 +152,8 @@ func TestShutdownFinishesARequestInProgress(t *testing.T) {
 	var s *server.Server
 	s = server.New(server.Options{Hooks: stubbed{before: func() {
 		stop()
-		assert.Eventually(t, func() bool { return call(s, httptest.NewRequest(http.MethodGet, "/readyz", nil)).Code == 503 }, time.Minute, time.Millisecond)
+		assert.Eventually(t, func() bool { return call(s, httptest.NewRequest(http.MethodGet, "/readyz", nil)).Code == 503 },
+			time.Minute, time.Millisecond)
 	}}})
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)

@@ -29,7 +29,8 @@ spec:
   scope: Namespaced
   names: {plural: druids, kind: Druid}
   versions:
-    - {name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}`
+    - {name: v1alpha1, served: true, storage: true,
+       schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}`
 
 	oldStatefulSet = `
 apiVersion: apps/v1
@@ -47,7 +48,8 @@ spec:
     spec:
       securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
       containers:
-        - {name: old, image: "apache/druid:33.0.0", securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}
+        - {name: old, image: "apache/druid:33.0.0",
+           securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}
   volumeClaimTemplates:
     - metadata: {name: %[3]s}
       spec: {accessModes: [ReadWriteOnce], storageClassName: standard, resources: {requests: {storage: %[4]s}}}`
@@ -56,7 +58,8 @@ spec:
 func (s *scenario) leaveOldCluster() {
 	s.check(s.Client.ApplyCRDs(s.ctx, oldKind))
 	s.kubectl("apply", "-f", "internal/importer/testdata/tiers.yaml")
-	s.kubectl("patch", "druid", "wiki", "--type=merge", "--patch", `{"metadata":{"finalizers":["deletepvc.finalizers.druid.apache.org"]}}`)
+	s.kubectl("patch", "druid", "wiki", "--type=merge", "--patch",
+		`{"metadata":{"finalizers":["deletepvc.finalizers.druid.apache.org"]}}`)
 	uid := s.kubectl("get", "druid", "wiki", "--output=jsonpath={.metadata.uid}")
 	s.check(s.Apply(s.ctx, fmt.Sprintf(oldStatefulSet, "hot", 2, "segments", "100Gi", uid)))
 	s.check(s.Apply(s.ctx, fmt.Sprintf(oldStatefulSet, "cold", 1, "data", "500Gi", uid)))
@@ -78,7 +81,8 @@ func (s *scenario) follow(guide, heading string) {
 	config := must(clientcmd.LoadFromFile(s.Kubeconfig))(s)
 	config.Contexts[config.CurrentContext].Namespace = s.Name
 	s.check(clientcmd.WriteToFile(*config, filepath.Join(dir, "kubeconfig")))
-	path := strings.Join([]string{filepath.Dir(s.Binary), filepath.Dir(must(tools.Kubectl.Find(s.ctx))(s)), os.Getenv("PATH")}, string(os.PathListSeparator))
+	path := strings.Join([]string{filepath.Dir(s.Binary), filepath.Dir(must(tools.Kubectl.Find(s.ctx))(s)), os.Getenv("PATH")},
+		string(os.PathListSeparator))
 	for _, block := range commandsForACluster.FindAllStringSubmatch(steps, -1) {
 		cmd := exec.CommandContext(s.ctx, "sh", "-ec", block[1])
 		cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir, "KUBECONFIG=" + filepath.Join(dir, "kubeconfig"), "PATH=" + path}

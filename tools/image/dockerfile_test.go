@@ -89,9 +89,10 @@ func TestTheDockerfileGetsEveryFileThatTheBinaryNeeds(t *testing.T) {
 
 	for name, test := range map[string]struct{ dockerfile, dockerignore, want string }{
 		"a folder that is not copied": {strings.Replace(dockerfile, "COPY sizing sizing\n", "", 1), dockerignore, "sizing/"},
-		"a folder in another place":   {strings.Replace(dockerfile, "COPY sizing sizing", "COPY sizing .", 1), dockerignore, "sizing/"},
-		"a folder that is ignored":    {dockerfile, strings.Replace(dockerignore, "!internal\n", "", 1), "internal/"},
-		"an ignored embedded file":    {dockerfile, dockerignore + "hooks/*/*/*/*.java\n", ".java"},
+		"a folder in another place": {strings.Replace(dockerfile, "COPY sizing sizing", "COPY sizing .", 1), dockerignore,
+			"sizing/"},
+		"a folder that is ignored": {dockerfile, strings.Replace(dockerignore, "!internal\n", "", 1), "internal/"},
+		"an ignored embedded file": {dockerfile, dockerignore + "hooks/*/*/*/*.java\n", ".java"},
 	} {
 		assert.Contains(t, missing(test.dockerfile, test.dockerignore), test.want, "%s goes unnoticed", name)
 	}

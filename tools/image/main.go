@@ -24,7 +24,8 @@ func main() {
 	flag.StringVar(&o.version, "version", "dev", "the version that the binary reports")
 	flag.StringVar(&o.architectures, "arch", "amd64,arm64", "Go's names for the architectures")
 	flag.StringVar(&o.out, "out", "bin/image", "the directory for the OCI layout; an earlier layout there is replaced")
-	flag.StringVar(&o.push, "push", "", "also push to this tag, such as registry.example/team/druid-hooks:v1, with Docker's stored credentials")
+	flag.StringVar(&o.push, "push", "",
+		"also push to this tag, such as registry.example/team/druid-hooks:v1, with Docker's stored credentials")
 	flag.Parse()
 	if err := run(o, os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, "image:", err)

@@ -22,7 +22,8 @@ import (
 )
 
 func small(t *testing.T) options {
-	return options{pkg: "./testdata/small", version: "v1", architectures: "amd64,arm64", out: t.TempDir(), keychain: authn.NewMultiKeychain()}
+	return options{pkg: "./testdata/small", version: "v1", architectures: "amd64,arm64", out: t.TempDir(),
+		keychain: authn.NewMultiKeychain()}
 }
 
 func reportOf(t *testing.T, o options) string {
@@ -65,7 +66,8 @@ func TestTheImageIsWhatTheDockerfileMakes(t *testing.T) {
 	require.NoError(t, err)
 	build, last, found := strings.Cut(string(dockerfile), "FROM scratch\n")
 	require.True(t, found)
-	assert.Contains(t, strings.ReplaceAll(build, `"`, ""), "go build "+strings.Join(buildFlags("$VERSION"), " ")+" -o /druid-hooks ./cmd/druid-hooks")
+	assert.Contains(t, strings.ReplaceAll(build, `"`, ""),
+		"go build "+strings.Join(buildFlags("$VERSION"), " ")+" -o /druid-hooks ./cmd/druid-hooks")
 	var want v1.Config
 	for line := range strings.Lines(last) {
 		switch instruction, rest, _ := strings.Cut(strings.TrimSpace(line), " "); instruction {
@@ -97,7 +99,8 @@ func TestInspectionNoticesTheWrongBinary(t *testing.T) {
 	require.NoError(t, err)
 	image, err := pack(binary, "arm64")
 	require.NoError(t, err)
-	index := mutate.AppendManifests(empty.Index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: "arm64"}}})
+	index := mutate.AppendManifests(empty.Index,
+		mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: "arm64"}}})
 	stored, err := store(t.TempDir(), "v1", index)
 	require.NoError(t, err)
 
