@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"druid-hooks.dev/druid-hooks/internal/credential"
 )
 
 // Fault is one thing wrong with a DruidCluster.
@@ -30,6 +32,8 @@ func (f *Faults) Add(field, remedy, problem string, args ...any) {
 // Join adds the faults that are not recorded yet.
 func (f *Faults) Join(more Faults) {
 	for _, fault := range more {
+		// Sizing and Kubernetes' libraries quote values in their own way.
+		fault.Problem = credential.RedactMessage(fault.Problem)
 		if len(*f) < mostFaults && !slices.Contains(*f, fault) {
 			*f = append(*f, fault)
 		}
@@ -45,9 +49,12 @@ func (f Faults) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// Quote makes a user's text safe and short enough for a message.
+// Quote makes a user's text safe and short enough for a message. One that holds a credential is left out.
 func Quote(text string) string {
 	const longest = 80
+	if credential.InText(text) {
+		return credential.Hidden
+	}
 	if len(text) > longest {
 		return strconv.Quote(strings.ToValidUTF8(text[:longest], "")) + "..."
 	}
