@@ -24,7 +24,8 @@ func newPlanCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "plan OLD NEW",
 		Short: "Say what an edit of a DruidCluster will do",
-		Long: `Say which pods an edit restarts, in which order and why, which disks grow, and what is refused.
+		Long: `Say which pods an edit restarts, in which order and why, which disks grow,
+which data its load rules newly drop, and what is refused.
 
 OLD holds the DruidCluster as it is, and may hold its live objects from kubectl get -o yaml.
 NEW holds the edited one. Either may be - for standard input.

@@ -151,9 +151,11 @@ func (g *Group) PlaceCache() {
 	}
 }
 
+const tierProperty = "druid.server.tier"
+
 // Tier is a Historical group's tier.
 func (g *Group) Tier() string {
-	if _, tier, ok := g.Property("druid.server.tier"); ok {
+	if _, tier, _ := g.Setting(tierProperty); tier != "" {
 		return tier
 	}
 	if g.Spec.Tier == "" {

@@ -41,6 +41,7 @@ func (r *resolver) groups() {
 	}
 	r.distinctNames()
 	r.trialStores()
+	r.overlord()
 }
 
 func (r *resolver) group(name string, spec GroupSpec) *Group {
@@ -113,8 +114,9 @@ func (r *resolver) roleFields(g *Group) {
 	if g.Spec.TaskSlots < 0 {
 		r.Add(g.Field+".taskSlots", "use 1 or more", "%d is out of range", g.Spec.TaskSlots)
 	}
-	if g.Spec.Autoscaled && g.Role == Historical {
-		r.warn("%s.autoscaled: an autoscaler removes Historicals without decommissioning them, so queries can miss segments for a while", g.Field)
+	if g.Spec.Autoscaled && g.Role == Historical && !r.Spec.Unsafe.AutoscaledHistoricals {
+		r.Add(g.Field+".autoscaled", "scale the group by its replicas, or accept that with spec.unsafe.autoscaledHistoricals",
+			"an autoscaler removes Historicals without decommissioning them, so queries succeed without their rows for a while")
 	}
 }
 

@@ -6,61 +6,111 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"druid-hooks.dev/druid-hooks/internal/retention"
 )
 
 // The rules travel in one argument of their Job, and Linux limits an argument to 128 KiB.
 const mostRuleBytes = 48 << 10
 
+const defaultChain = "spec.rules.default"
+
 var isoPeriod = regexp.MustCompile(`^P(\d+Y)?(\d+M)?(\d+W)?(\d+D)?(T(\d+H)?(\d+M)?(\d+(\.\d+)?S)?)?$`)
 
-func (r *resolver) rules() {
-	loaded := map[string]bool{}
-	rules := r.Spec.Rules
-	if rules == nil || len(rules.Default) == 0 {
-		loaded[DefaultTier] = true
+// Tiers lists the tiers in which a load rule keeps copies, by name.
+func (rule Rule) Tiers() []string {
+	switch {
+	case !strings.HasPrefix(rule.Type, "load"):
+		return nil
+	case len(rule.TieredReplicants) == 0 && (rule.UseDefaultTierForNull == nil || *rule.UseDefaultTierForNull):
+		return []string{DefaultTier}
 	}
-	if rules != nil {
+	tiers := slices.Sorted(maps.Keys(rule.TieredReplicants))
+	return slices.DeleteFunc(tiers, func(tier string) bool { return rule.TieredReplicants[tier] <= 0 })
+}
+
+// Retention is what a chain of rules does with each time.
+func Retention(rules []Rule) retention.Chain {
+	chain := make(retention.Chain, len(rules))
+	for i, rule := range rules {
+		chain[i] = retention.Rule{
+			Type: rule.Type, Period: rule.Period, Interval: rule.Interval,
+			IncludeFuture: rule.IncludeFuture == nil || *rule.IncludeFuture, HasCopies: len(rule.Tiers()) > 0,
+		}
+	}
+	return chain
+}
+
+type ruleChain struct {
+	field string
+	rules []Rule
+}
+
+// chains lists the default chain, and then the datasources' by name.
+func (rules *Rules) chains() []ruleChain {
+	if rules == nil {
+		return nil
+	}
+	chains := []ruleChain{{defaultChain, rules.Default}}
+	for _, name := range slices.Sorted(maps.Keys(rules.Datasources)) {
+		chains = append(chains, ruleChain{Key("spec.rules.datasources", name), rules.Datasources[name]})
+	}
+	return chains
+}
+
+func (r *resolver) rules() {
+	if rules := r.Spec.Rules; rules != nil {
 		if encoded, err := json.Marshal(rules); err != nil || len(encoded) > mostRuleBytes {
 			r.Add("spec.rules", "move what datasources share into the default chain", "takes more than %d KiB as JSON", mostRuleBytes>>10)
 			return
 		}
-		r.chain("spec.rules.default", rules.Default, loaded)
 		for _, name := range slices.Sorted(maps.Keys(rules.Datasources)) {
-			field := Key("spec.rules.datasources", name)
 			if name == "" || name == "_default" || name[0] == '.' || strings.Contains(name, "/") {
-				r.Add(field, "name a datasource; the default chain goes in spec.rules.default", "%s is not a datasource's name", Quote(name))
+				r.Add(Key("spec.rules.datasources", name), "name a datasource; the default chain goes in "+defaultChain,
+					"%s is not a datasource's name", Quote(name))
 			}
-			r.chain(field, rules.Datasources[name], loaded)
 		}
 	}
-	for _, g := range r.WithRole(Historical) {
-		if !loaded[g.Tier()] {
-			r.warn("%s.tier: no rule in spec.rules loads the tier %s, so it gets no segments unless you set a load rule in Druid yourself; add one like {type: loadForever, tieredReplicants: {%s: 1}}",
-				g.Field, Quote(g.Tier()), Quote(g.Tier()))
-		}
+	for _, chain := range r.Spec.Rules.chains() {
+		r.chain(chain.field, chain.rules)
+	}
+	r.idleTiers()
+	r.brokers()
+}
+
+func (r *resolver) chain(field string, rules []Rule) {
+	before := len(r.Faults)
+	for i, rule := range rules {
+		r.ruleShape(Index(field, i), rule)
+	}
+	if len(r.Faults) > before || len(rules) == 0 {
+		return
+	}
+	chain := Retention(rules)
+	for _, i := range chain.Unreachable() {
+		r.Add(Index(field, i), "move it up, since the first rule that matches decides, or remove it",
+			"can never be reached: the rules before it already load or drop all that this %s covers", rules[i].Type)
+	}
+	if field == defaultChain && !chain.Serves() && !r.Spec.Unsafe.DefaultLoadsNothing {
+		r.Add(field, "put a load rule with copies before any drop rule, or accept that with spec.unsafe.defaultLoadsNothing",
+			"loads nothing, so every datasource without a load rule of its own would be taken out of service")
 	}
 }
 
-// chain checks rules, and notes the tiers that they load.
-func (r *resolver) chain(field string, rules []Rule, loaded map[string]bool) {
-	for i, rule := range rules {
-		item := Index(field, i)
-		r.ruleShape(item, rule)
-		if !strings.HasPrefix(rule.Type, "load") {
-			continue
-		}
-		if len(rule.TieredReplicants) == 0 && (rule.UseDefaultTierForNull == nil || *rule.UseDefaultTierForNull) {
-			loaded[DefaultTier] = true
-		}
-		for _, tier := range slices.Sorted(maps.Keys(rule.TieredReplicants)) {
-			switch copies := rule.TieredReplicants[tier]; {
-			case copies < 0:
-				r.Add(Key(item+".tieredReplicants", tier), "use 0 or more", "%d is out of range", copies)
-			case copies > 0 && !slices.ContainsFunc(r.WithRole(Historical), func(g *Group) bool { return g.Tier() == tier }):
-				r.warn("%s.tieredReplicants: no Historical group has the tier %s, so these copies are never loaded", item, Quote(tier))
-			case copies > 0:
+// idleTiers warns of Historicals that get nothing. That hides no row: a rule with no server is refused.
+func (r *resolver) idleTiers() {
+	loaded := map[string]bool{DefaultTier: r.Spec.Rules == nil || len(r.Spec.Rules.Default) == 0}
+	for _, chain := range r.Spec.Rules.chains() {
+		for _, rule := range chain.rules {
+			for _, tier := range rule.Tiers() {
 				loaded[tier] = true
 			}
+		}
+	}
+	for _, g := range r.WithRole(Historical) {
+		if tier := Quote(g.Tier()); !loaded[g.Tier()] {
+			r.warn("%s.tier: no rule in spec.rules loads the tier %s, so it gets no segments unless you set a load rule in Druid "+
+				"yourself; add one like {type: loadForever, tieredReplicants: {%s: 1}}", g.Field, tier, tier)
 		}
 	}
 }
@@ -76,8 +126,15 @@ func (r *resolver) ruleShape(field string, rule Rule) {
 	if start, end, _ := strings.Cut(rule.Interval, "/"); byInterval && (start == "" || end == "") {
 		r.Add(field+".interval", "write it like 2024-01-01/2025-01-01", "%s is not an ISO 8601 interval", Quote(rule.Interval))
 	}
+	for _, tier := range slices.Sorted(maps.Keys(rule.TieredReplicants)) {
+		if copies := rule.TieredReplicants[tier]; copies < 0 {
+			r.Add(Key(field+".tieredReplicants", tier), "use 0 or more", "%d is out of range", copies)
+		}
+	}
 	// Druid ignores these silently, which would turn `dropForever` with a period into "drop everything".
-	if (rule.Period != "" && !byPeriod) || (rule.Interval != "" && !byInterval) || (rule.TieredReplicants != nil && !strings.HasPrefix(rule.Type, "load")) {
-		r.Add(field, "use period with ByPeriod types, interval with ByInterval types, and tieredReplicants with load types", "has a field that %s ignores", Quote(rule.Type))
+	if (rule.Period != "" && !byPeriod) || (rule.Interval != "" && !byInterval) ||
+		(rule.TieredReplicants != nil && !strings.HasPrefix(rule.Type, "load")) {
+		r.Add(field, "use period with ByPeriod types, interval with ByInterval types, and tieredReplicants with load types",
+			"has a field that %s ignores", Quote(rule.Type))
 	}
 }

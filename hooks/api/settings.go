@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// PeonPrefix goes before a property that a MiddleManager gives only to its peons.
+const PeonPrefix = "druid.indexer.fork.property."
+
 // Setting is Property, but also finds a -D option, which wins, and a reference, whose value is unknown and given as "".
 func (g *Group) Setting(name string) (field, value string, ok bool) {
 	for _, layer := range slices.Backward(g.Layers) {

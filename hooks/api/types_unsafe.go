@@ -6,6 +6,13 @@ type Unsafe struct {
 	AnonymousExposure bool `json:"anonymousExposure,omitempty"`
 	// Lets passwords reach Druid from outside Kubernetes without TLS.
 	PlainTextPasswords bool `json:"plainTextPasswords,omitempty"`
+	// Allows a default rule chain that loads nothing, so that only datasources with rules of their own are served.
+	DefaultLoadsNothing bool `json:"defaultLoadsNothing,omitempty"`
+	// Broker groups that may watch only some tiers or datasources, and so answer without the other rows.
+	// +kubebuilder:validation:MaxItems=100
+	PartialBrokers []string `json:"partialBrokers,omitempty"`
+	// Lets an autoscaler remove Historicals, whose segments queries then miss until they load elsewhere.
+	AutoscaledHistoricals bool `json:"autoscaledHistoricals,omitempty"`
 	// Fields, spelt as a refusal spells them, whose values look like credentials and are none.
 	// +kubebuilder:validation:MaxItems=200
 	NotCredentials []string `json:"notCredentials,omitempty"`

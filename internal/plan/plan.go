@@ -43,6 +43,8 @@ type Plan struct {
 	Outcome   Outcome `json:"outcome"`
 	// Refusals are the parts of the edit that will not be carried out.
 	Refusals []string `json:"refusals,omitempty"`
+	// Drops are the data that queries will no longer see.
+	Drops []Drop `json:"drops,omitempty"`
 	// Restarts are in the order in which they happen.
 	Restarts []Restart         `json:"restarts,omitempty"`
 	Scales   []Scale           `json:"scales,omitempty"`
@@ -107,6 +109,9 @@ func makePlan(h hooks.Hooks, before []manifest.Document, edited json.RawMessage,
 	next.Namespace = plan.Namespace
 	plan.follow(stage.Events)
 	plan.explain(h, old, next)
+	if slices.Contains(plan.Others, sendRules) {
+		plan.Drops = drops(old, next, now)
+	}
 	plan.Others = append(plan.Others, objectChanges(start, snapshot(stage), plan)...)
 	plan.conclude(response)
 	if old == nil {
@@ -191,6 +196,8 @@ func (p *Plan) follow(events []rehearsal.Event) {
 	}
 }
 
+const sendRules = "send spec.rules to the Coordinator"
+
 func (p *Plan) followTask(task *jobs.Plan) {
 	switch task.Kind {
 	case jobs.KindGrow:
@@ -198,7 +205,7 @@ func (p *Plan) followTask(task *jobs.Plan) {
 			p.Disks = append(p.Disks, api.VolumePatch{Claim: patch.Name, From: patch.From, To: patch.To})
 		}
 	case jobs.KindRules:
-		p.Others = append(p.Others, "send spec.rules to the Coordinator")
+		p.Others = append(p.Others, sendRules)
 	case jobs.KindDecommission:
 		for _, server := range task.Decommission.Leaving {
 			pod, _, _ := strings.Cut(server, ".")

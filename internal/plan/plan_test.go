@@ -24,7 +24,7 @@ func makeReport(t *testing.T, old, edited string) (*plan.Report, error) {
 	require.NoError(t, err)
 	after, err := manifest.Read(strings.NewReader(edited))
 	require.NoError(t, err)
-	return plan.Make(hooks.Hooks{Image: "druid-hooks:test"}, before, after, time.Now())
+	return plan.Make(hooks.Hooks{Image: "druid-hooks:test"}, before, after, time.Date(2030, time.March, 15, 12, 0, 0, 0, time.UTC))
 }
 
 func TestWhatAnEditWillDo(t *testing.T) {

@@ -44,6 +44,7 @@ func (p *Plan) write(s style) string {
 		}
 	}
 	section("Refused", len(p.Refusals), func(i int) string { return s.prose(p.Refusals[i]) })
+	section("Data that queries will no longer see", len(p.Drops), func(i int) string { return p.Drops[i].write(s) })
 	if len(p.Restarts) > 0 {
 		fmt.Fprintf(&out, s.heading, "Pods restart one at a time, in this order")
 	} else if len(p.Scales)+len(p.Disks)+len(p.Others) > 0 {

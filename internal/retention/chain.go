@@ -1,0 +1,122 @@
+// Package retention works out what a chain of Druid's rules does with the data of each time. It takes a segment
+// for an instant. A longer one that lies across a rule's edge is loaded by a load rule, and not dropped by a drop rule.
+package retention
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// Rule is a load, drop or broadcast rule, with its defaults filled in.
+type Rule struct {
+	Type, Period, Interval string
+	IncludeFuture          bool
+	// HasCopies says that a load rule asks for a copy in some tier.
+	HasCopies bool
+}
+
+// Chain is rules of which the first that matches decides.
+type Chain []Rule
+
+// Fate is what becomes of a segment.
+type Fate string
+
+// The fates, from the mildest.
+const (
+	Served Fate = "served"
+	// Unmatched segments stay where they are, and are not loaded again once that server has gone.
+	Unmatched Fate = "unmatched"
+	// Unloaded segments stay in use, but on no Historical.
+	Unloaded Fate = "unloaded"
+	// Dropped segments are marked unused, which no later rule undoes.
+	Dropped Fate = "dropped"
+)
+
+func (r Rule) fate() Fate {
+	switch {
+	case strings.HasPrefix(r.Type, "drop"):
+		return Dropped
+	case strings.HasPrefix(r.Type, "load") && !r.HasCopies:
+		return Unloaded
+	}
+	return Served
+}
+
+func (r Rule) isFixed() bool { return strings.HasSuffix(r.Type, "ByInterval") }
+
+func (r Rule) dropsBefore() bool { return r.Type == "dropBeforeByPeriod" }
+
+// coverage gives the times that a rule matches at some moment.
+type coverage func(now time.Time) span
+
+// coverage is nil for a period or an interval in a form that we cannot read.
+func (r Rule) coverage() coverage {
+	if strings.HasSuffix(r.Type, "Forever") {
+		return func(time.Time) span { return always }
+	}
+	if r.isFixed() {
+		if s, ok := parseInterval(r.Interval); ok {
+			return func(time.Time) span { return s }
+		}
+		return nil
+	}
+	length, ok := parsePeriod(r.Period)
+	if !ok {
+		return nil
+	}
+	return func(now time.Time) span {
+		switch edge := length.from(now, -1); {
+		case r.dropsBefore():
+			return span{always.start, edge}
+		case r.IncludeFuture:
+			return span{edge, always.end}
+		default:
+			return span{edge, now.UnixMilli()}
+		}
+	}
+}
+
+// Serves says whether any rule puts segments on a server.
+func (c Chain) Serves() bool {
+	return slices.ContainsFunc(c, func(r Rule) bool { return r.fate() == Served })
+}
+
+// past is a moment that has gone by. It stands in for the clock, so that a spec's validity never changes by itself.
+var past = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+// Unreachable lists the rules that decide for no time at all, whatever the date.
+func (c Chain) Unreachable() (indexes []int) {
+	covers := make([]coverage, len(c))
+	reached := make([]bool, len(c))
+	for i, rule := range c {
+		covers[i] = rule.coverage()
+	}
+	// Months differ in length, so periods are compared on the first and last day of each, through one leap year.
+	for sample := 0; sample < 2*48 && slices.Contains(reached, false); sample++ {
+		c.reachByPeriods(covers, past.AddDate(0, sample/2, -(sample%2)), reached)
+	}
+	// Of the periods, only those that drop all before them cover a fixed time for good.
+	free := timeline{always}
+	for i, rule := range c {
+		if covers[i] != nil && (rule.isFixed() || rule.dropsBefore()) && len(free.take(covers[i](past))) == 0 && rule.isFixed() {
+			reached[i] = false
+		}
+		if !reached[i] {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+// reachByPeriods notes the rules that the periods before them leave something to. Intervals hide no period for good.
+func (c Chain) reachByPeriods(covers []coverage, now time.Time, reached []bool) {
+	free := timeline{always}
+	for i, rule := range c {
+		if covers[i] == nil || rule.isFixed() {
+			reached[i] = reached[i] || len(free) > 0
+		} else if len(free.take(covers[i](now))) > 0 {
+			reached[i] = true
+		}
+	}
+}

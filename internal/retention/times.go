@@ -1,0 +1,102 @@
+package retention
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// span is a range of Unix milliseconds that holds its start and not its end.
+type span struct{ start, end int64 }
+
+var always = span{math.MinInt64, math.MaxInt64}
+
+// timeline is sorted spans that do not overlap.
+type timeline []span
+
+// take removes a span from the timeline, and gives the parts of it that were there.
+func (t *timeline) take(s span) (taken timeline) {
+	if s.start >= s.end {
+		return nil
+	}
+	first, _ := slices.BinarySearchFunc(*t, s.start, func(free span, start int64) int {
+		if free.end <= start {
+			return -1
+		}
+		return 1
+	})
+	var left timeline
+	last := first
+	for ; last < len(*t) && (*t)[last].start < s.end; last++ {
+		free := (*t)[last]
+		taken = append(taken, span{max(free.start, s.start), min(free.end, s.end)})
+		if free.start < s.start {
+			left = append(left, span{free.start, s.start})
+		}
+		if free.end > s.end {
+			left = append(left, span{s.end, free.end})
+		}
+	}
+	*t = slices.Replace(*t, first, last, left...)
+	return taken
+}
+
+// period is calendar months, whose length varies, and a fixed rest.
+type period struct {
+	months int
+	millis int64
+}
+
+// So few digits cannot overflow.
+var periodShape = regexp.MustCompile(`^P(?:(\d{1,6})Y)?(?:(\d{1,9})M)?(?:(\d{1,9})W)?(?:(\d{1,9})D)?` +
+	`(?:T(?:(\d{1,9})H)?(?:(\d{1,9})M)?(?:(\d{1,10}(?:\.\d+)?)S)?)?$`)
+
+func parsePeriod(text string) (period, bool) {
+	match := periodShape.FindStringSubmatch(text)
+	if match == nil {
+		return period{}, false
+	}
+	var n [7]float64
+	for i := range n {
+		n[i], _ = strconv.ParseFloat(match[i+1], 64) // a part that is left out is zero
+	}
+	seconds := (((n[2]*7+n[3])*24+n[4])*60+n[5])*60 + n[6]
+	return period{months: int(n[0]*12 + n[1]), millis: int64(seconds * 1000)}, true
+}
+
+// from moves a time forwards or, with a sign of -1, back. As in Druid, a month before 31 March is the end of February.
+func (p period) from(t time.Time, sign int) int64 {
+	moved := t.AddDate(0, sign*p.months, 0)
+	if moved.Day() != t.Day() {
+		moved = moved.AddDate(0, 0, -moved.Day())
+	}
+	return moved.UnixMilli() + int64(sign)*p.millis
+}
+
+func parseTime(text string) (time.Time, bool) {
+	for _, layout := range []string{"2006-01-02", "2006-01-02T15:04:05", "2006-01-02T15:04", "2006-01-02T15", "2006-01", "2006"} {
+		for _, zone := range []string{"", "Z07:00", "Z0700", "Z07"} {
+			if t, err := time.Parse(layout+zone, text); err == nil && (zone == "" || strings.Contains(layout, "T")) {
+				return t, true
+			}
+		}
+	}
+	return time.Time{}, false
+}
+
+// parseInterval reads two times, or a time and a period in either order.
+func parseInterval(text string) (span, bool) {
+	left, right, _ := strings.Cut(text, "/")
+	start, hasStart := parseTime(left)
+	end, hasEnd := parseTime(right)
+	if length, ok := parsePeriod(right); ok && hasStart {
+		return span{start.UnixMilli(), length.from(start, 1)}, true
+	}
+	if length, ok := parsePeriod(left); ok && hasEnd {
+		return span{length.from(end, -1), end.UnixMilli()}, true
+	}
+	return span{start.UnixMilli(), end.UnixMilli()}, hasStart && hasEnd
+}
