@@ -88,7 +88,7 @@ func TestTheSuccessorKeepsWhatOthersSetWhateverHappensMeanwhile(t *testing.T) {
 		"a status that is absent": func(f *fixture) { f.patchParent("status: null") },
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := running(t, "groups: {cold: {autoscaled: true}}")
+			f := running(t, autoscaledCold)
 			f.patchSet("cold", "spec: {replicas: 6, template: {metadata: {annotations: {kubectl.kubernetes.io/restartedAt: noon}}}}")
 			f.run()
 			template := f.settle().set("cold").Spec.Template
@@ -140,7 +140,7 @@ func TestARefusalConcernsOneVolumeAndClearsWhenUndone(t *testing.T) {
 }
 
 func TestAVolumeIsAddedWhileTheGroupHasNoPods(t *testing.T) {
-	f := running(t, "groups: {cold: {autoscaled: true}}")
+	f := running(t, autoscaledCold)
 	f.edit("stopped: true")
 	f.settle()
 	f.edit("stopped: false, groups: {cold: {volumes: {extra: {}}}}")

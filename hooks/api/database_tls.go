@@ -12,6 +12,25 @@ const (
 	postgreSQLTLSPrefix = "druid.metadata.postgres.ssl."
 )
 
+// ConnectURI is the property that holds the database's address.
+const ConnectURI = "druid.metadata.storage.connector.connectURI"
+
+// UsedBy gives the database with the parameters that a group really passes, which an address of its own replaces.
+func (db *Database) UsedBy(g *Group) *Database {
+	_, address, own := g.Setting(ConnectURI)
+	if !own {
+		return db
+	}
+	actual := &Database{Parameters: map[string]Text{}}
+	_, query, _ := strings.Cut(address, "?")
+	for parameter := range strings.SplitSeq(query, "&") {
+		if name, value, ok := strings.Cut(parameter, "="); ok {
+			actual.Parameters[name] = Text(value)
+		}
+	}
+	return actual
+}
+
 // MySQLTLS says what a MySQL database's parameters ask of the link, in Connector/J's words or MariaDB's.
 func (db *Database) MySQLTLS() (encrypt, verify bool) {
 	on := func(name string) bool {
@@ -24,11 +43,25 @@ func (db *Database) MySQLTLS() (encrypt, verify bool) {
 
 // databaseTLS refuses each way of asking for an encrypted link that Druid or the driver would pass over in silence.
 func (r *resolver) databaseTLS() {
+	var db *Database
+	var check func(field string, db *Database, g *Group)
 	switch store := r.Spec.MetadataStore; r.MetadataStore {
 	case StorePostgreSQL:
-		r.postgreSQLTLS("spec.metadataStore.postgresql.parameters", store.PostgreSQL)
+		db, check = store.PostgreSQL, r.postgreSQLTLS
 	case StoreMySQL:
-		r.mySQLTLS("spec.metadataStore.mysql.parameters", store.MySQL)
+		db, check = store.MySQL, r.mySQLTLS
+	default:
+		return
+	}
+	for _, g := range slices.Concat(r.WithRole(Coordinator), r.WithRole(Overlord)) {
+		field := "spec.metadataStore." + r.MetadataStore + ".parameters"
+		if address, _, own := g.Setting(ConnectURI); own {
+			if len(db.Parameters) > 0 {
+				r.Add(address, "remove it, or move the parameters into it", "replaces %s, "+mayBePlain, field)
+			}
+			field = address
+		}
+		check(field, db.UsedBy(g), g)
 	}
 }
 
@@ -54,40 +87,33 @@ func allowsPlain(mode Text) bool {
 	return isOff(string(mode)) || slices.Contains([]string{"allow", "prefer", "preferred"}, strings.ToLower(string(mode)))
 }
 
-func (r *resolver) postgreSQLTLS(field string, db *Database) {
+func (r *resolver) postgreSQLTLS(field string, db *Database, g *Group) {
 	r.ignoredParameters(field, db, "write `sslmode: verify-full` or `sslmode: require`", "ssl", "sslmode")
-	asked := is(string(db.Parameters["ssl"]), "true")
-	for _, g := range slices.Concat(r.WithRole(Coordinator), r.WithRole(Overlord)) {
-		_, on, _ := g.Setting(postgreSQLTLSPrefix + "useSSL")
-		asked = asked || is(on, "true")
-		if entry, mode, ok := g.Setting(postgreSQLTLSPrefix + "sslMode"); ok && !allowsPlain(Text(mode)) && !is(on, "true") {
-			r.Add(entry, "move it to "+field+" as sslmode", "is ignored unless %suseSSL is true, "+mayBePlain, postgreSQLTLSPrefix)
-		}
+	_, on, _ := g.Setting(postgreSQLTLSPrefix + "useSSL")
+	if entry, mode, ok := g.Setting(postgreSQLTLSPrefix + "sslMode"); ok && !allowsPlain(Text(mode)) && !is(on, "true") {
+		r.Add(entry, "move it to "+field+" as sslmode", "is ignored unless %suseSSL is true, "+mayBePlain, postgreSQLTLSPrefix)
 	}
 	// The driver lets sslmode win over ssl, and its address over what Druid passes.
-	if asked && allowsPlain(db.Parameters["sslmode"]) {
+	if (is(on, "true") || is(string(db.Parameters["ssl"]), "true")) && allowsPlain(db.Parameters["sslmode"]) {
 		r.Add(Key(field, "sslmode"), "use require or verify-full", "overrides the setting that asks for TLS, "+mayBePlain)
 	}
 }
 
-func (r *resolver) mySQLTLS(field string, db *Database) {
+func (r *resolver) mySQLTLS(field string, db *Database, g *Group) {
+	const remedy = "remove it; the parameters are enough"
 	r.ignoredParameters(field, db, "write `sslMode: VERIFY_IDENTITY` or `sslMode: REQUIRED`",
 		"sslMode", "useSSL", "useSsl", "requireSSL", "verifyServerCertificate")
 	encrypt, verify := db.MySQLTLS()
-	asked := encrypt
-	for _, g := range slices.Concat(r.WithRole(Coordinator), r.WithRole(Overlord)) {
-		const remedy = "remove it; the parameters are enough"
-		entry, on, ok := g.Setting(MySQLTLSPrefix + "useSSL")
-		asked = asked || is(on, "true")
-		if ok && encrypt && !is(on, "true") {
-			r.Add(entry, remedy, "overrides %s, "+mayBePlain, field)
-		}
-		switch entry, checks, ok := g.Setting(MySQLTLSPrefix + "verifyServerCertificate"); {
-		case ok && verify && !is(checks, "true"):
-			r.Add(entry, remedy, "overrides %s, so the server's certificate may go unchecked", field)
-		case is(checks, "true") && !encrypt && !is(on, "true"):
-			r.Add(entry, "move it to "+field, "is ignored unless %suseSSL is true, "+mayBePlain, MySQLTLSPrefix)
-		}
+	entry, on, ok := g.Setting(MySQLTLSPrefix + "useSSL")
+	if ok && encrypt && !is(on, "true") {
+		r.Add(entry, remedy, "overrides %s, "+mayBePlain, field)
+	}
+	asked := encrypt || is(on, "true")
+	switch entry, checks, ok := g.Setting(MySQLTLSPrefix + "verifyServerCertificate"); {
+	case ok && verify && !is(checks, "true"):
+		r.Add(entry, remedy, "overrides %s, so the server's certificate may go unchecked", field)
+	case is(checks, "true") && !asked:
+		r.Add(entry, "move it to "+field, "is ignored unless %suseSSL is true, "+mayBePlain, MySQLTLSPrefix)
 	}
 	if asked && allowsPlain(db.Parameters["sslMode"]) {
 		r.Add(Key(field, "sslMode"), "use REQUIRED or VERIFY_IDENTITY", "overrides the setting that asks for TLS, "+mayBePlain)

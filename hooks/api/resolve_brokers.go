@@ -75,8 +75,10 @@ func (r *resolver) placements() (placements [][]string) {
 
 func (r *resolver) scaledToZero(tier string) bool {
 	groups := slices.DeleteFunc(r.WithRole(Historical), func(g *Group) bool { return g.Tier() != tier })
-	return len(groups) > 0 && !slices.ContainsFunc(groups, func(g *Group) bool { return g.Replicas > 0 || g.Spec.Autoscaled })
+	return len(groups) > 0 && !slices.ContainsFunc(groups, hasPods)
 }
+
+func hasPods(g *Group) bool { return g.Replicas > 0 || g.Spec.Autoscaled }
 
 // streamTiers are where streaming tasks announce their rows. A worker's tier field is its category, and no such tier.
 func (r *resolver) streamTiers() (tiers []string) {

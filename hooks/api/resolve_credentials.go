@@ -27,9 +27,6 @@ func (r *resolver) credentials() {
 	}
 }
 
-// IsSecretProperty says whether a property's name marks its value as a credential.
-func IsSecretProperty(name string) bool { return credential.Holds(name, "x") }
-
 var (
 	fieldName = regexp.MustCompile(`^[a-z][a-zA-Z0-9]{0,62}$`)
 	// userMaps are the fields whose keys are the user's, and so are spelt by Key.

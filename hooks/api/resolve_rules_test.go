@@ -88,6 +88,16 @@ func TestAutoscaledHistoricalsNeedConsent(t *testing.T) {
 	assertRefusals(t, []refusal{{autoscaled, "spec.groups.historical.autoscaled", "unsafe.autoscaledHistoricals"}})
 	assertWarnings(t, map[string]string{
 		autoscaled + ", unsafe: {autoscaledHistoricals: true}": "",
-		withGroup("middlemanager: {autoscaled: true}"):         "",
+		withGroup("router: {autoscaled: true}"):                "",
+	})
+}
+
+func TestHistoricalsThatAreMissingOrIdleGetAWarning(t *testing.T) {
+	cold := withGroup("cold: {role: historical, tier: cold}")
+	assertWarnings(t, map[string]string{
+		withGroup("middlemanager: {}"): "no Historical",
+		withGroup("historical: {replicas: 0}") + ", rules: {default: [{type: loadForever}]}": "no Historical",
+		cold:                                    "gets no segments",
+		cold + ", unsafe: {rulesInDruid: true}": "",
 	})
 }

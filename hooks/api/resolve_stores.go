@@ -1,7 +1,6 @@
 package api
 
 import (
-	"maps"
 	"net"
 	"slices"
 	"strings"
@@ -51,11 +50,6 @@ func (r *resolver) database(field string, db *Database) {
 	}
 	r.valueFrom(field+".userFrom", db.UserFrom)
 	r.secretFrom(field+".passwordFrom", db.PasswordFrom)
-	for _, name := range slices.Sorted(maps.Keys(db.Parameters)) {
-		if IsSecretProperty(name) {
-			r.Add(Key(field+".parameters", name), "use passwordFrom", "would put a credential in a ConfigMap")
-		}
-	}
 }
 
 func (r *resolver) deepStorage() {

@@ -52,7 +52,7 @@ func merge(pod *corev1.PodTemplateSpec, patch []byte) (patched *corev1.PodTempla
 	// strategicpatch panics on some malformed lists, and a bad spec must get an answer.
 	defer func() {
 		if r := recover(); r != nil {
-			err = fmt.Errorf("%v", r)
+			err = withoutItems(fmt.Sprint(r))
 		}
 	}()
 	if number := hugeExponent.Find(patch); number != nil {
@@ -60,11 +60,18 @@ func merge(pod *corev1.PodTemplateSpec, patch []byte) (patched *corev1.PodTempla
 	}
 	merged, err := strategicpatch.StrategicMergePatch(encode(pod), patch, corev1.PodTemplateSpec{})
 	if err != nil {
-		return nil, err
+		return nil, withoutItems(err.Error())
 	}
 	patched = &corev1.PodTemplateSpec{}
 	unknown, err := strictjson.UnmarshalStrict(merged, patched, strictjson.DisallowUnknownFields)
 	return patched, errors.Join(append(unknown, err)...)
+}
+
+var printedItem = regexp.MustCompile(`(?s)(map)?\[.*\]`)
+
+// withoutItems takes out what strategicpatch prints of the patch, which may hold a credential.
+func withoutItems(message string) error {
+	return errors.New(printedItem.ReplaceAllString(message, "(an item)"))
 }
 
 // checkPatched refuses what the API server would reject, or what would undo the sizing.

@@ -72,6 +72,7 @@ func druidGroup(cluster *api.Cluster, g *api.Group, faults *api.Faults) *Group {
 	for _, layer := range g.Layers {
 		pod = patchPod(pod, layer.Field+".podTemplate", layer.PodTemplate, faults)
 	}
+	checkSafety(cluster, group, &pod.Spec, faults)
 	group.StatefulSet = statefulSet(cluster, g, pod, faults)
 	return group
 }

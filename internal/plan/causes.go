@@ -14,6 +14,7 @@ import (
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/render"
 	"druid-hooks.dev/druid-hooks/hooks/render/config"
+	"druid-hooks.dev/druid-hooks/internal/credential"
 )
 
 // Cause is one setting that differs. From is nil for a new one, and To for one that goes.
@@ -32,12 +33,7 @@ func (p *Plan) explain(h hooks.Hooks, old, next *api.DruidCluster) {
 	before, after := settingsByGroup(h, old), settingsByGroup(h, next)
 	for i := range p.Restarts {
 		restart := &p.Restarts[i]
-		was, is := before[restart.Group], after[restart.Group]
-		for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is))))) {
-			if cause := (Cause{name, lookUp(was, name), lookUp(is, name)}); cause.From == nil || cause.To == nil || *cause.From != *cause.To {
-				restart.Causes = append(restart.Causes, cause)
-			}
-		}
+		restart.Causes = differences(before[restart.Group], after[restart.Group])
 		if len(restart.Causes) > 0 {
 			continue
 		}
@@ -48,15 +44,35 @@ func (p *Plan) explain(h hooks.Hooks, old, next *api.DruidCluster) {
 	}
 }
 
-func lookUp(settings map[string]string, name string) *string {
-	if value, ok := settings[name]; ok {
-		return &value
+// setting is compared by its value, and printed as shown, which holds no credential: the old file's was never refused.
+type setting struct{ value, shown string }
+
+func differences(was, is map[string]setting) (causes []Cause) {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		from, existed := was[name]
+		to, exists := is[name]
+		if existed && exists && from.value == to.value {
+			continue
+		}
+		cause := Cause{Setting: name}
+		if credential.InText(name) {
+			cause.Setting = credential.Hidden
+		}
+		if existed {
+			cause.From = &from.shown
+		}
+		if exists {
+			cause.To = &to.shown
+		}
+		causes = append(causes, cause)
 	}
-	return nil
+	return causes
 }
 
-func settingsByGroup(h hooks.Hooks, dc *api.DruidCluster) map[string]map[string]string {
-	byGroup := map[string]map[string]string{}
+func settingsByGroup(h hooks.Hooks, dc *api.DruidCluster) map[string]map[string]setting {
+	byGroup := map[string]map[string]setting{}
 	if dc == nil {
 		return byGroup
 	}
@@ -69,26 +85,51 @@ func settingsByGroup(h hooks.Hooks, dc *api.DruidCluster) map[string]map[string]
 	return byGroup
 }
 
-func settings(group *render.Group) map[string]string {
+func settings(group *render.Group) map[string]setting {
 	template := group.StatefulSet.Spec.Template.DeepCopy()
-	all := map[string]string{}
-	if conf := group.Config; conf != nil {
+	all := map[string]setting{}
+	if group.Config != nil {
 		// That volume's name only sums up the settings below.
-		template.Spec.Volumes = slices.DeleteFunc(template.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == api.ConfigVolume })
-		maps.Copy(all, conf.Properties)
-		for _, option := range conf.JVMOptions {
-			name, value := splitOption(option)
-			all["JVM option "+name] = strings.TrimSpace(all["JVM option "+name] + " " + value)
-		}
-		for name, content := range conf.Files {
-			if name != config.PropertiesFile && name != config.JVMFile {
-				all["file "+name] = "checksum " + api.Checksum(content)
-			}
-		}
+		isConfig := func(v corev1.Volume) bool { return v.Name == api.ConfigVolume }
+		template.Spec.Volumes = slices.DeleteFunc(template.Spec.Volumes, isConfig)
+		all = configSettings(group.Config)
 	}
 	encoded, _ := json.Marshal(template) // a typed pod always encodes
+	redacted := flatten(credential.RedactJSON(encoded))
 	for path, value := range flatten(encoded) {
-		all["pod"+path] = value
+		shown, kept := redacted[path]
+		if !kept {
+			shown = credential.Hidden
+		}
+		all["pod"+path] = setting{value, shown}
+	}
+	return all
+}
+
+func configSettings(conf *config.Config) map[string]setting {
+	all := map[string]setting{}
+	for name, value := range conf.Properties {
+		all[name] = setting{value, credential.Redact(name, value)}
+	}
+	for _, option := range conf.JVMOptions {
+		name, value := splitOption(option)
+		shown := credential.Redact(name, value)
+		if credential.InText(option) {
+			shown = credential.Hidden
+		}
+		earlier := all["JVM option "+name]
+		all["JVM option "+name] = setting{strings.TrimSpace(earlier.value + " " + value), strings.TrimSpace(earlier.shown + " " + shown)}
+	}
+	for name, content := range conf.Files {
+		if name == config.PropertiesFile || name == config.JVMFile {
+			continue
+		}
+		file := setting{content, "checksum " + api.Checksum(content)}
+		if credential.InText(content) {
+			// A checksum would let a short password be guessed.
+			file.shown = credential.Hidden
+		}
+		all["file "+name] = file
 	}
 	return all
 }

@@ -72,10 +72,16 @@ type Scale struct {
 // if it has one, and any of its live objects. Those that are missing are taken to be as that spec says.
 func Make(h hooks.Hooks, before, edited []manifest.Document, now time.Time) (*Report, error) {
 	report := &Report{Outcome: NoChange}
-	for _, document := range edited {
+	shared := sharedDatabases(before, edited)
+	for i, document := range edited {
 		plan, err := makePlan(h, before, document.JSON, now)
 		if err != nil {
 			return nil, err
+		}
+		for _, fault := range shared[i] {
+			if plan.Outcome = Refused; !slices.Contains(plan.Refusals, fault.String()) {
+				plan.Refusals = append(plan.Refusals, fault.String())
+			}
 		}
 		report.Clusters = append(report.Clusters, *plan)
 		if report.Outcome != Refused && plan.Outcome != NoChange {

@@ -79,3 +79,14 @@ func TestAnOldSpecThatSaysNothingIsAnError(t *testing.T) {
 	_, err := makeReport(t, cluster("size: huge", ""), cluster("", ""))
 	assert.ErrorContains(t, err, "add its live objects")
 }
+
+func TestNoCredentialOfTheOldFileIsPrinted(t *testing.T) {
+	const consent = `unsafe: {notCredentials: ['spec.properties["a.password"]', 'spec.jvmOptions[0]', ` +
+		`'spec.podTemplate.spec.containers[druid].env[PASSWORD].value']}`
+	old := cluster(consent+", properties: {a.password: hunter2}, jvmOptions: [-Db.password=hunter2], "+
+		"podTemplate: {spec: {containers: [{name: druid, env: [{name: PASSWORD, value: hunter2}]}]}}", "")
+	report, err := makeReport(t, old, cluster("", ""))
+	require.NoError(t, err)
+	assert.Contains(t, report.Text(), "a.password: (hidden) -> (unset)")
+	assert.NotContains(t, report.Text(), "hunter2")
+}

@@ -59,6 +59,7 @@ func Build(cluster *api.Cluster, group *api.Group) (*Config, api.Faults) {
 	b.loadList()
 	b.usersProperties()
 	b.peonOptions()
+	b.checkPeonProperties()
 	if !cluster.FirstOutput {
 		b.saferDefaults()
 	}

@@ -46,7 +46,7 @@ func (b *builder) encryptMySQL() {
 	if b.cluster.MetadataStore != api.StoreMySQL {
 		return
 	}
-	db := b.cluster.Spec.MetadataStore.MySQL
+	db := b.cluster.Spec.MetadataStore.MySQL.UsedBy(b.group)
 	encrypt, verify := db.MySQLTLS()
 	if _, on, _ := b.group.Setting(api.MySQLTLSPrefix + "useSSL"); !encrypt && !strings.EqualFold(on, "true") {
 		return
@@ -56,12 +56,11 @@ func (b *builder) encryptMySQL() {
 		b.setDefault(api.MySQLTLSPrefix+"verifyServerCertificate", "true")
 	}
 	// With useSSL alone, Connector/J goes on in the clear if the server offers no TLS.
-	const uri = "druid.metadata.storage.connector.connectURI"
-	if _, _, own := b.group.Setting(uri); !own && db.Parameters["requireSSL"] == "" {
+	if address := b.Properties[api.ConnectURI]; db.Parameters["requireSSL"] == "" && !strings.Contains(address, "${") {
 		separator := "?"
-		if len(db.Parameters) > 0 {
+		if strings.Contains(address, "?") {
 			separator = "&"
 		}
-		b.set(uri, b.Properties[uri]+separator+"requireSSL=true")
+		b.set(api.ConnectURI, address+separator+"requireSSL=true")
 	}
 }

@@ -45,6 +45,7 @@ func TestSaferDefaults(t *testing.T) {
 		"not without authentication":        {api.Broker, "", inputs, ""},
 		"Druid is told of MySQL's TLS":      {api.Coordinator, mysql("useSSL: true"), useSSL, "true"},
 		"also when it is asked as a mode":   {api.Coordinator, mysql("sslMode: REQUIRED"), useSSL, "true"},
+		"or in an address of the user's":    {api.Coordinator, mysql("") + ", properties: {" + uri + ": 'jdbc:mysql://a/b?useSSL=true'}", useSSL, "true"},
 		"and not when nobody asks":          {api.Coordinator, mysql("useSSL: false"), useSSL, ""},
 		"the driver may not fall back":      {api.Coordinator, mysql("useSSL: true"), uri, "jdbc:mysql://db:3306/d?useSSL=true&requireSSL=true"},
 		"nor with Druid's own setting":      {api.Coordinator, mysql("") + ", properties: {" + useSSL + ": true}", uri, "jdbc:mysql://db:3306/d?requireSSL=true"},

@@ -1,0 +1,147 @@
+package render
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/hooks/render/config"
+)
+
+// finishedPod is a Druid pod with the user's patches, whose settings and mounts may undo what the typed fields promise.
+type finishedPod struct {
+	*corev1.PodSpec
+	cluster *api.Cluster
+	group   *api.Group
+	config  *config.Config
+	// patchField is the last podTemplate that reached it, or "".
+	patchField string
+}
+
+func checkSafety(cluster *api.Cluster, group *Group, pod *corev1.PodSpec, faults *api.Faults) {
+	p := finishedPod{PodSpec: pod, cluster: cluster, group: group.Spec, config: group.Config}
+	for _, layer := range p.group.Layers {
+		if layer.PodTemplate != nil {
+			p.patchField = layer.Field + ".podTemplate"
+		}
+	}
+	p.checkSegments(faults)
+	p.checkDerby(faults)
+	if p.patchField != "" {
+		p.checkHiddenProperties(faults)
+		p.checkHostPorts(faults)
+	}
+}
+
+// checkSegments refuses deep storage on a file system that other pods do not share, or that goes with the pod.
+func (p finishedPod) checkSegments(faults *api.Faults) {
+	const property = "druid.storage.storageDirectory"
+	if !p.group.Role.IsWorker() {
+		return
+	}
+	dir, field := p.config.Value(p.group, property), p.fieldOf(property)
+	switch p.cluster.DeepStorage {
+	case api.StoreClaim, api.StoreVolume:
+	case api.StoreHDFS:
+		// Without a core-site.xml, Hadoop takes a plain path for one on the local disk.
+		hasFiles := slices.ContainsFunc(p.group.Layers, func(l api.Layer) bool {
+			return len(l.ConfigFiles)+len(l.ConfigFilesFrom) > 0 || l.PodTemplate != nil
+		})
+		_, _, hasDefault := p.group.Setting("hadoop.fs.defaultFS")
+		var local bool
+		if dir, local = strings.CutPrefix(dir, "file:"); !local && (strings.Contains(dir, ":") || hasFiles || hasDefault) {
+			return
+		}
+		field = cmp.Or(field, "spec.deepStorage.hdfs.directory")
+	default:
+		return
+	}
+	if own, shared := p.diskAt(dir); !shared && !strings.Contains(dir, "${") {
+		where := "in the pod, and be lost with it"
+		if own {
+			where = "on one pod's disk, where no Historical can read them"
+		}
+		faults.Add(cmp.Or(field, p.patchField), "keep them in a store of spec.deepStorage, or on a volume that all pods share",
+			"the segments in %s would lie %s", api.Quote(dir), where)
+	}
+}
+
+func (p finishedPod) checkDerby(faults *api.Faults) {
+	if p.group != p.cluster.StoreHolder() || p.cluster.MetadataStore != api.StoreDerby {
+		return
+	}
+	address := p.config.Value(p.group, api.ConnectURI)
+	rest, served := strings.CutPrefix(address, "jdbc:derby://")
+	if !served {
+		if address != "" && !strings.Contains(address, "${") {
+			faults.Add(p.fieldOf(api.ConnectURI), "remove it, and name the database in spec.metadataStore",
+				"is no address of the Derby that spec.metadataStore stands for")
+		}
+		return
+	}
+	rest, _, _ = strings.Cut(rest, ";")
+	_, dir, _ := strings.Cut(rest, "/")
+	// An ephemeral data volume is refused by its own name.
+	field := cmp.Or(p.fieldOf(api.ConnectURI), p.patchField)
+	if own, shared := p.diskAt(dir); field != "" && !strings.Contains(dir, "${") && (strings.HasPrefix(dir, "memory:") || (!own && !shared)) {
+		faults.Add(field, "keep it on the volume data, or use PostgreSQL or MySQL in spec.metadataStore",
+			"Derby's database at %s would lie in the pod, and be lost with it", api.Quote(dir))
+	}
+}
+
+func (p finishedPod) fieldOf(property string) string {
+	field, _, _ := p.group.Setting(property)
+	return field
+}
+
+// diskAt says whether a directory outlives the pod: on a claim of the pod's own, or on a volume that others can mount.
+func (p finishedPod) diskAt(dir string) (own, shared bool) {
+	if !path.IsAbs(dir) {
+		dir = path.Join(api.DruidHome, dir)
+	}
+	var innermost corev1.VolumeMount
+	for _, m := range p.Containers[0].VolumeMounts {
+		if api.Within(path.Clean(m.MountPath), path.Clean(dir)) && len(m.MountPath) > len(innermost.MountPath) {
+			innermost = m
+		}
+	}
+	if v := p.group.Volume(innermost.Name); v != nil && !v.Ephemeral {
+		return true, false
+	}
+	return false, slices.ContainsFunc(p.Volumes, func(v corev1.Volume) bool {
+		return v.Name == innermost.Name && v.EmptyDir == nil && v.Ephemeral == nil && v.VolumeSource != corev1.VolumeSource{}
+	})
+}
+
+// checkedOption is a -D option for one of the properties that the checks on stores, rows and access read.
+var checkedOption = regexp.MustCompile(`-D(druid\.(?:indexer\.fork\.property\.druid\.)?(?:storage|metadata|zk|auth|s3\.endpoint|` +
+	`google|azure|broker\.segment|coordinator\.asOverlord|indexer\.storage|server\.tier|properties\.file)\b[-.\w]*)`)
+
+func (p finishedPod) checkHiddenProperties(faults *api.Faults) {
+	main := p.Containers[0]
+	texts := slices.Concat(main.Command, main.Args)
+	for _, v := range main.Env {
+		if slices.Contains([]string{"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"}, v.Name) {
+			texts = append(texts, v.Value)
+		}
+	}
+	if match := checkedOption.FindStringSubmatch(strings.Join(texts, " ")); match != nil {
+		faults.Add(p.patchField+".spec.containers", "set it in properties",
+			"sets %s where the checks against lost rows and open access cannot read it", api.Quote(match[1]))
+	}
+}
+
+// checkHostPorts treats a port of the node as a node port.
+func (p finishedPod) checkHostPorts(faults *api.Faults) {
+	onNode := func(port corev1.ContainerPort) bool {
+		return port.HostPort != 0 && port.ContainerPort == p.cluster.Port(p.group.Role)
+	}
+	if p.HostNetwork || slices.ContainsFunc(p.Containers[0].Ports, onNode) {
+		faults.Join(p.cluster.ExposureFaults(p.patchField+".spec", []*api.Group{p.group}, p.cluster.Spec.TLS != nil, "spec.tls"))
+	}
+}
