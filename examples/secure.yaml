@@ -1,4 +1,4 @@
-# TLS, passwords and a closed network, in the namespace analytics. The stores are the ones for trying out.
+# TLS, passwords and named clients, in the namespace analytics. The stores are the ones for trying out.
 # It needs cert-manager with a CA Issuer named druid-ca, and a Secret wiki-passwords with the keys admin and internal.
 apiVersion: cert-manager.io/v1
 kind: Certificate

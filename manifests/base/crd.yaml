@@ -1879,6 +1879,10 @@ spec:
                     description: Lets callers from outside Kubernetes reach Druid
                       with no authentication.
                     type: boolean
+                  autoscaledHistoricals:
+                    description: Lets an autoscaler remove Historicals, whose segments
+                      queries then miss until they load elsewhere.
+                    type: boolean
                   deepStorageMoved:
                     description: Earlier deep storage that Druid no longer needs to
                       read, spelt as the refusal spells it.
@@ -1886,6 +1890,10 @@ spec:
                       type: string
                     maxItems: 200
                     type: array
+                  defaultLoadsNothing:
+                    description: Allows a default rule chain that loads nothing, so
+                      that only datasources with rules of their own are served.
+                    type: boolean
                   downgrade:
                     description: The version to go back to, where that is neither
                       the one that ran before nor within one major version of the
@@ -1905,6 +1913,13 @@ spec:
                     items:
                       type: string
                     maxItems: 200
+                    type: array
+                  partialBrokers:
+                    description: Broker groups that may watch only some tiers or datasources,
+                      and so answer without the other rows.
+                    items:
+                      type: string
+                    maxItems: 100
                     type: array
                   plainTextPasswords:
                     description: Lets passwords reach Druid from outside Kubernetes
