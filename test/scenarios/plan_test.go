@@ -50,18 +50,18 @@ func TestPlanPredictsWhatTheControlPlaneDoes(t *testing.T) {
 		{spec("33.0.0", "replicas: 1", "replicas: 2"), plan.Change, 0},
 		{spec("33.0.0", "replicas: 1, volumes: {data: {size: 70Gi}}", "replicas: 2, properties: {a: b}"), plan.Refused, 0},
 	} {
-		plan := s.plan(step.spec)
-		require.Equal(t, step.outcome, plan.Outcome, step.spec)
+		planned := s.plan(step.spec)
+		require.Equal(t, step.outcome, planned.Outcome, step.spec)
 		change := s.watch()
 
 		s.apply(step.spec)
 		s.converged()
 
 		var predicted []string
-		for _, scale := range plan.Scales {
+		for _, scale := range planned.Scales {
 			assert.EqualValues(t, scale.To, s.replicas("wiki-"+scale.Group))
 		}
-		for _, restart := range plan.Restarts {
+		for _, restart := range planned.Restarts {
 			predicted = append(predicted, restart.Pods...)
 		}
 		var restarted []string
@@ -71,12 +71,12 @@ func TestPlanPredictsWhatTheControlPlaneDoes(t *testing.T) {
 			}
 		}
 		assert.Equal(t, predicted, restarted, step.spec)
-		require.Len(t, plan.Disks, step.disks)
-		for _, disk := range plan.Disks {
+		require.Len(t, planned.Disks, step.disks)
+		for _, disk := range planned.Disks {
 			s.claimsReach(disk.To, disk.Claim)
 		}
 		if step.outcome == plan.Refused {
-			s.condition(api.Stalled, yes, plan.Refusals...)
+			s.condition(api.Stalled, yes, planned.Refusals...)
 		}
 	}
 }
