@@ -160,8 +160,9 @@ func TestHardwareThatCannotBeSized(t *testing.T) {
 func TestARefusalsArithmeticAddsUp(t *testing.T) {
 	refusal := refuse(t, pod(sizing.MiddleManager, 4, 4*GiB).slots(3).with(peonOptions, `["-Xmx1500m"]`))
 	var own, peon, total int64
-	_, err := fmt.Sscanf(refusal.Problem, "4Gi of memory is too little for this middlemanager: heap 112Mi + direct memory 64Mi + JVM overhead %dMi"+
-		" + 3 peons × (heap 1500Mi + direct memory 132Mi [4 buffers × 25Mi + 32Mi] + JVM overhead %dMi) = %dMi", &own, &peon, &total)
+	_, err := fmt.Sscanf(refusal.Problem,
+		"4Gi of memory is too little for this middlemanager: heap 112Mi + direct memory 64Mi + JVM overhead %dMi"+
+			" + 3 peons × (heap 1500Mi + direct memory 132Mi [4 buffers × 25Mi + 32Mi] + JVM overhead %dMi) = %dMi", &own, &peon, &total)
 	require.NoError(t, err, refusal.Problem)
 	assert.Equal(t, 112+64+own+3*(1500+132+peon), total)
 	assert.Equal(t, total*MiB, refusal.LeastMemory)
@@ -178,7 +179,8 @@ func BenchmarkBalance(b *testing.B) {
 	for name, req := range map[string]request{
 		"historical":    pod(sizing.Historical, 8, 32*GiB),
 		"middlemanager": pod(sizing.MiddleManager, 8, 32*GiB),
-		"pinned":        pod(sizing.MiddleManager, 8, 32*GiB).options("-Xmx256m", "-Dx=y").with(peonOptions, `["-Xmx2g"]`, buffer, "200MiB"),
+		"pinned": pod(sizing.MiddleManager, 8, 32*GiB).options("-Xmx256m",
+			"-Dx=y").with(peonOptions, `["-Xmx2g"]`, buffer, "200MiB"),
 	} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()

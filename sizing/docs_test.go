@@ -45,7 +45,9 @@ func TestTheManualShowsTodaysFigures(t *testing.T) {
 
 func exampleReport(t *testing.T) string {
 	var text strings.Builder
-	group := sizing.Group{Name: "historical", Role: sizing.Historical, Replicas: 1, Result: balance(t, pod(sizing.Historical, 8, 32*GiB))}
+	group := sizing.Group{
+		Name: "historical", Role: sizing.Historical, Replicas: 1, Result: balance(t, pod(sizing.Historical, 8, 32*GiB)),
+	}
 	require.NoError(t, report.Text(&text, []report.Cluster{{Groups: []sizing.Group{group}}}))
 	return "```console\n$ druid-hooks size --role historical --cpu 8 --memory 32Gi\n" + text.String() + "```\n"
 }

@@ -86,7 +86,10 @@ type syntax struct {
 }
 
 var (
-	jvmSize   = syntax{parseJVMBytes, "write a whole number up to 64t with k, m, g or no unit, such as 1536m, and one option per item", FormatBytes}
+	jvmSize = syntax{
+		parseJVMBytes, "write a whole number up to 64t with k, m, g or no unit, such as 1536m, and one option per item",
+		FormatBytes,
+	}
 	druidSize = syntax{parseDruidBytes, "write a whole number up to 64TiB, such as 500MiB, 500m or 524288000", FormatBytes}
 	count     = syntax{parseCount, "write a whole number without a unit", itoa}
 	percent   = syntax{parsePercent, "write a number from 0 to 100, such as 62.5", formatPercent}
@@ -117,7 +120,8 @@ func (s setting) parse(origin pin, text string) (pin, *Refusal) {
 	switch {
 	case !ok && (strings.Contains(text, "${") || strings.Contains(text, "$(")):
 		return pin{}, origin.refuse(
-			fmt.Sprintf("%s refers to a variable, so its value is unknown until the pod starts and memory cannot be balanced around it", origin),
+			fmt.Sprintf("%s refers to a variable, so its value is unknown until the pod starts and memory cannot be "+
+				"balanced around it", origin),
 			"write the number itself, or remove the setting to have it derived")
 	case !ok:
 		return pin{}, origin.refuse(fmt.Sprintf("cannot read %q as the value of %s", abridge(text), s.name), s.syntax.remedy)
@@ -194,7 +198,8 @@ func (j *jvmPins) addTyped(req Request) *Refusal {
 		}
 		if other := j.knobs[s.knob]; other.set() && other.value != p.value {
 			return p.refuse(
-				fmt.Sprintf("%s is %s, but %s in %s gives %s", p, s.syntax.format(p.value), other, other.field, s.syntax.format(other.value)),
+				fmt.Sprintf("%s is %s, but %s in %s gives %s", p, s.syntax.format(p.value), other, other.field,
+					s.syntax.format(other.value)),
 				"remove one of the two")
 		}
 		j.knobs[s.knob] = p
@@ -204,6 +209,7 @@ func (j *jvmPins) addTyped(req Request) *Refusal {
 
 func (all *pins) noteIdleShare(j *jvmPins) {
 	if heap, share := j.knobs[knobHeap], j.knobs[knobHeapShare]; heap.set() && share.set() {
-		all.notes = append(all.notes, fmt.Sprintf("%s has no effect, because %s fixes the heap; remove one of the two", share, heap))
+		all.notes = append(all.notes,
+			fmt.Sprintf("%s has no effect, because %s fixes the heap; remove one of the two", share, heap))
 	}
 }

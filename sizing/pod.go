@@ -38,7 +38,8 @@ func (p *pod) mainShape() shape {
 		s.wantMergeBuffers = clamp(busyCores/coresPerBrokerMergeBuffer, minMergeBuffers, maxBrokerMergeBuffers)
 	case Historical:
 		s.heapPercent, s.wantThreads, s.wantBuffer = historicalHeapPercent, max(1, cores-1), queryBuffer
-		s.maxHeap = clamp(roundDown(historicalHeapPerCore*p.hardware.MilliCPU/1000, heapStep), historicalBaseHeap, historicalMaxHeap)
+		s.maxHeap = clamp(roundDown(historicalHeapPerCore*p.hardware.MilliCPU/1000, heapStep), historicalBaseHeap,
+			historicalMaxHeap)
 		s.httpThreads = max(s.httpThreads, dataHTTPThreads)
 	case Indexer:
 		s.heapPercent, s.wantThreads, s.wantBuffer = taskHeapPercent, max(1, cores-1), taskBuffer

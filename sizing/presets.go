@@ -9,7 +9,9 @@ var presetNames = [...]string{"nano", "micro", "small", "medium", "large", "xlar
 
 type presetRow = [len(presetNames)]Hardware
 
-var workerPresets = presetRow{{500, 1792 * MiB}, {1000, 4 * GiB}, {3000, 8 * GiB}, {4000, 12 * GiB}, {8000, 24 * GiB}, {16000, 48 * GiB}}
+var workerPresets = presetRow{
+	{500, 1792 * MiB}, {1000, 4 * GiB}, {3000, 8 * GiB}, {4000, 12 * GiB}, {8000, 24 * GiB}, {16000, 48 * GiB},
+}
 
 // presets is API: a changed figure restarts every pod of that size.
 var presets = map[Role]presetRow{

@@ -65,7 +65,8 @@ func (p *process) shareOfRAM(share pin) int64 {
 func (p *process) makeHeapRoom() *Refusal {
 	cache, limit, initial, least := p.pin(knobCache), p.pin(knobIngestionLimit), p.pin(knobInitialHeap), p.pin(knobMinHeap)
 	if initial.value > 0 && least.value > initial.value {
-		return least.refuse(fmt.Sprintf("%s is above %s, so the JVM would not start", least, initial), "lower the first, or remove one of the two")
+		return least.refuse(fmt.Sprintf("%s is above %s, so the JVM would not start", least, initial),
+			"lower the first, or remove one of the two")
 	}
 	p.maxHeap += roundUp(cache.value, heapStep)
 	for _, tenant := range [...]struct {
@@ -88,7 +89,8 @@ func (p *process) makeHeapRoom() *Refusal {
 		}
 		if p.heapPin.set() && p.heapPin.value < needed {
 			return tenant.pin.refuse(
-				fmt.Sprintf("%s needs a heap of at least %s, but %s gives %s", tenant.pin, FormatBytes(needed), p.heapPin, FormatBytes(p.heapPin.value)),
+				fmt.Sprintf("%s needs a heap of at least %s, but %s gives %s", tenant.pin, FormatBytes(needed), p.heapPin,
+					FormatBytes(p.heapPin.value)),
 				"lower the first or raise the second")
 		}
 		if wanted > p.minHeap {
@@ -112,7 +114,8 @@ func (p *process) checkPinnedDirect() *Refusal {
 	return direct.refuse(
 		fmt.Sprintf("%s gives %s, but (%d processing + %d merge + 1) buffers × %s = %s", direct, FormatBytes(direct.value),
 			threads, p.mergeBuffersFor(threads), FormatBytes(buffer), FormatBytes(needed)),
-		fmt.Sprintf("raise it to at least %s, remove it to have it derived, or pin smaller or fewer buffers", FormatBytes(roundUp(needed, MiB))))
+		fmt.Sprintf("raise it to at least %s, remove it to have it derived, or pin smaller or fewer buffers",
+			FormatBytes(roundUp(needed, MiB))))
 }
 
 // stacks counts the threads whose number depends on the settings. It counts the

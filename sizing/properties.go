@@ -52,7 +52,8 @@ func (s propertySource) lookUp(name string) (origin pin, text string, found bool
 		return pin{field: FieldProperties, key: name}, text, found
 	}
 	if found && text != d.text {
-		*s.notes = append(*s.notes, fmt.Sprintf("the property %s has no effect, because %s overrides it; remove one of the two", name, d.origin))
+		*s.notes = append(*s.notes,
+			fmt.Sprintf("the property %s has no effect, because %s overrides it; remove one of the two", name, d.origin))
 	}
 	return d.origin, d.text, true
 }
@@ -93,12 +94,14 @@ func peonOptions(source propertySource) (options []string, originOf func(string)
 	}
 	arrayOrigin, text, found := source.lookUp(propPeonOptionsArray)
 	if arrayOrigin.field == FieldJVMOptions {
-		return nil, nil, arrayOrigin.refuse("as a -D option, "+propPeonOptionsArray+" would replace the options that peons need to start",
+		return nil, nil, arrayOrigin.refuse("as a -D option, "+propPeonOptionsArray+" would replace the options "+
+			"that peons need to start",
 			"set it in properties, where it is added to them")
 	}
 	var array []string
 	if found && json.Unmarshal([]byte(text), &array) != nil {
-		return nil, nil, arrayOrigin.refuse(propPeonOptionsArray+" is not a JSON list of strings", `write it like ["-Xmx2g", "-Dname=value"]`)
+		return nil, nil, arrayOrigin.refuse(propPeonOptionsArray+" is not a JSON list of strings",
+			`write it like ["-Xmx2g", "-Dname=value"]`)
 	}
 	inArray := make(map[string]bool, len(array))
 	hidden := false

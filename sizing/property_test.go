@@ -175,7 +175,8 @@ func TestEveryMiBUpTo16GiNeverGivesLess(t *testing.T) {
 
 func checkNoLess(t require.TestingT, before, after sizing.Result) {
 	if after.Heap < before.Heap || after.PeonHeap < before.PeonHeap || after.TaskSlots < before.TaskSlots {
-		require.Failf(t, "more memory gave less", "%v: %v\n%v: %v", before.Hardware(), before.Values(), after.Hardware(), after.Values())
+		require.Failf(t, "more memory gave less",
+			"%v: %v\n%v: %v", before.Hardware(), before.Values(), after.Hardware(), after.Values())
 	}
 }
 
@@ -184,7 +185,9 @@ func TestPinsAreKeptExactly(t *testing.T) {
 		req := drawRequest(t)
 		req.Hardware.Memory = 16 * sizing.TiB
 		r := balance(t, req)
-		for _, typed := range [][2]int64{{req.Heap, r.Heap}, {req.DirectMemory, r.DirectMemory}, {int64(req.TaskSlots), int64(r.TaskSlots)}} {
+		for _, typed := range [][2]int64{
+			{req.Heap, r.Heap}, {req.DirectMemory, r.DirectMemory}, {int64(req.TaskSlots), int64(r.TaskSlots)},
+		} {
 			require.Contains(t, []int64{0, typed[1]}, typed[0])
 		}
 		for name, pinned := range req.Properties {
@@ -203,7 +206,9 @@ func TestAResultCanBePinnedAsItIs(t *testing.T) {
 		req.Hardware.Memory = max(req.Hardware.Memory, leastMemory(t, req))
 		derived := balance(t, req)
 
-		req.JVMOptions, req.Properties = derived.JVMOptions, map[string]string{peonOptions: jsonList(t, derived.PeonJVMOptions...)}
+		req.JVMOptions, req.Properties = derived.JVMOptions, map[string]string{
+			peonOptions: jsonList(t, derived.PeonJVMOptions...),
+		}
 		for name, value := range derived.Properties {
 			req.Properties[name] = value
 		}

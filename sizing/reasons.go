@@ -19,7 +19,8 @@ func (p *pod) reason(of *process, k knob) string {
 	case knobCache:
 		return fmt.Sprintf("1/%d of the heap, and part of it; at most %s", heapPerCacheByte, FormatBytes(maxCache))
 	case knobQueuedBytes:
-		return fmt.Sprintf("unread results that one query may hold: 1/%d of the heap, at least %s", heapPerQueuedByte, FormatBytes(minQueuedBytes))
+		return fmt.Sprintf("unread results that one query may hold: 1/%d of the heap, at least %s", heapPerQueuedByte,
+			FormatBytes(minQueuedBytes))
 	case knobIngestionLimit:
 		return fmt.Sprintf("1/%d of the heap, split over the task slots", heapPerIngestionByte)
 	case knobConnections:
@@ -48,7 +49,8 @@ func (p *pod) heapReason(of *process) string {
 	case of.heap == of.minHeap:
 		return "the least that this process is given"
 	case of.heap == of.maxHeap && p.role == Historical:
-		reason := fmt.Sprintf("%s a core, from %s to %s", FormatBytes(historicalHeapPerCore), FormatBytes(historicalBaseHeap), FormatBytes(historicalMaxHeap))
+		reason := fmt.Sprintf("%s a core, from %s to %s", FormatBytes(historicalHeapPerCore), FormatBytes(historicalBaseHeap),
+			FormatBytes(historicalMaxHeap))
 		if of.pin(knobCache).value > 0 {
 			reason += ", plus the pinned cache"
 		}
@@ -115,7 +117,9 @@ func (p *pod) slotsReason() string {
 	case p.slots < minUsefulSlots:
 		return "memory holds no second task"
 	case p.role == Indexer:
-		return fmt.Sprintf("one for each %s of heap, at least %d; the CPU could run %d", FormatBytes(indexerHeapPerSlot), minUsefulSlots, p.wantSlots())
+		return fmt.Sprintf("one for each %s of heap, at least %d; the CPU could run %d", FormatBytes(indexerHeapPerSlot),
+			minUsefulSlots, p.wantSlots())
 	}
-	return fmt.Sprintf("as many full-size peons as memory holds, at least %d; the CPU could run %d", minUsefulSlots, p.wantSlots())
+	return fmt.Sprintf("as many full-size peons as memory holds, at least %d; the CPU could run %d", minUsefulSlots,
+		p.wantSlots())
 }

@@ -9,8 +9,9 @@ import (
 // tooSmall is the refusal for a pod that does not fit its container.
 func (p *pod) tooSmall() *Refusal {
 	refusal := &Refusal{
-		Field:       FieldResources,
-		Problem:     fmt.Sprintf("%s of memory is too little for this %s: %s", FormatBytes(p.hardware.Memory), p.role, p.arithmetic()),
+		Field: FieldResources,
+		Problem: fmt.Sprintf("%s of memory is too little for this %s: %s", FormatBytes(p.hardware.Memory), p.role,
+			p.arithmetic()),
 		LeastMemory: p.leastMemory(),
 	}
 	var remedies []string
@@ -48,10 +49,12 @@ func (p *pod) arithmetic() string {
 func (p *process) arithmetic() string {
 	direct := FormatBytes(p.leastDirect())
 	if p.buffered() && !p.pin(knobDirect).set() {
-		direct += fmt.Sprintf(" [%d buffers × %s + %s]", p.bufferCount(p.leastThreads()), FormatBytes(p.leastBuffer()), FormatBytes(networkDirect))
+		direct += fmt.Sprintf(" [%d buffers × %s + %s]", p.bufferCount(p.leastThreads()), FormatBytes(p.leastBuffer()),
+			FormatBytes(networkDirect))
 	}
 	heap := p.leastHeap()
-	return fmt.Sprintf("heap %s + direct memory %s + JVM overhead %s", FormatBytes(heap), direct, FormatBytes(overhead(heap, p.stacks())))
+	return fmt.Sprintf("heap %s + direct memory %s + JVM overhead %s", FormatBytes(heap), direct,
+		FormatBytes(overhead(heap, p.stacks())))
 }
 
 func (p *pod) fitsWith(pins *pins, memory int64) bool {

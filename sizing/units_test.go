@@ -15,7 +15,8 @@ const unreadable = -1
 var jvmSizes = map[string]int64{
 	"2g": 2 * GiB, "2G": 2 * GiB, "1536m": 1536 * MiB, "65536k": 64 * MiB, "1t": TiB, "1000000000": 1e9,
 	"0x10g": 16 * GiB, "0X4000000": 64 * MiB, "010m": 10 * MiB, "64t": maxBytes,
-	"": unreadable, "g": unreadable, "1.5g": unreadable, "2Gi": unreadable, "2gb": unreadable, "-1g": unreadable, "+1g": unreadable,
+	"": unreadable, "g": unreadable, "1.5g": unreadable, "2Gi": unreadable, "2gb": unreadable, "-1g": unreadable,
+	"+1g": unreadable,
 	" 2g": unreadable, "1p": unreadable, "1_000": unreadable, "65t": unreadable, "1\u212a": unreadable,
 	"16777216t": unreadable, "9223372036854775807k": unreadable, "99999999999999999999": unreadable,
 }
@@ -32,10 +33,12 @@ func TestParsers(t *testing.T) {
 		parse func(string) (int64, bool)
 		cases map[string]int64
 	}{
-		"JVM":      {parseJVMBytes, jvmSizes},
-		"Druid":    {parseDruidBytes, druidSizes},
-		"count":    {parseCount, map[string]int64{"7": 7, " 7 ": 7, "+7": 7, "7.0": unreadable, "1k": unreadable, "-1": unreadable}},
-		"percent":  {parsePercent, map[string]int64{"75": 75_000, "62.5": 62_500, "101": unreadable, "NaN": unreadable, "75%": unreadable}},
+		"JVM":   {parseJVMBytes, jvmSizes},
+		"Druid": {parseDruidBytes, druidSizes},
+		"count": {parseCount, map[string]int64{"7": 7, " 7 ": 7, "+7": 7, "7.0": unreadable, "1k": unreadable, "-1": unreadable}},
+		"percent": {
+			parsePercent, map[string]int64{"75": 75_000, "62.5": 62_500, "101": unreadable, "NaN": unreadable, "75%": unreadable},
+		},
 		"fraction": {parseFraction, map[string]int64{"4": 25_000, "0": unreadable}},
 	} {
 		for text, want := range c.cases {
@@ -49,7 +52,9 @@ func TestParsers(t *testing.T) {
 }
 
 func TestFormatBytes(t *testing.T) {
-	for n, want := range map[int64]string{0: "0", 500: "500", 2048: "2Ki", 1536 * MiB: "1536Mi", 4 * GiB: "4Gi", 2 * TiB: "2Ti", 1e9: "953.7Mi"} {
+	for n, want := range map[int64]string{
+		0: "0", 500: "500", 2048: "2Ki", 1536 * MiB: "1536Mi", 4 * GiB: "4Gi", 2 * TiB: "2Ti", 1e9: "953.7Mi",
+	} {
 		assert.Equal(t, want, FormatBytes(n))
 	}
 }

@@ -56,7 +56,8 @@ func (p *pod) faults() []string {
 		faults = append(faults, p.peon.faults("peon heap")...)
 	case Broker:
 		if connections := p.value(&p.main, knobConnections); p.main.httpThreads < connections {
-			faults = append(faults, fmt.Sprintf("its %d HTTP threads cannot use its %d connections to each data server; raise %s above %s",
+			faults = append(faults, fmt.Sprintf("its %d HTTP threads cannot use its %d connections to each data server; "+
+				"raise %s above %s",
 				p.main.httpThreads, connections, propHTTPThreads, propBrokerConnections))
 		}
 	}
@@ -71,7 +72,8 @@ func (p *process) faults(heapName string) []string {
 			p.heapPin, heapName, FormatBytes(p.heap), FormatBytes(p.roleMinHeap)))
 	}
 	if p.threads < p.fullThreads() {
-		faults = append(faults, fmt.Sprintf("direct memory has buffers for only %d of the %d processing threads that the CPU could run; add memory, or pin less of it",
+		faults = append(faults, fmt.Sprintf("direct memory has buffers for only %d of the %d processing threads that the "+
+			"CPU could run; add memory, or pin less of it",
 			p.threads, p.fullThreads()))
 	}
 	if p.buffered() && p.mergeBuffers < minMergeBuffers {
@@ -95,7 +97,8 @@ func (p *pod) connectionFaults(connections int64) []string {
 	if connections == 0 || connections+spareHTTPThreads <= threads {
 		return nil
 	}
-	return []string{fmt.Sprintf("the Brokers can open %d connections to each %s, which has %d HTTP threads and should keep %d spare; set %s to at least %d, or lower %s on the Brokers",
+	return []string{fmt.Sprintf("the Brokers can open %d connections to each %s, which has %d HTTP threads and should keep "+
+		"%d spare; set %s to at least %d, or lower %s on the Brokers",
 		connections, server, threads, spareHTTPThreads, property, connections+spareHTTPThreads, propBrokerConnections)}
 }
 
@@ -103,5 +106,7 @@ func (p *pod) slotFaults(clusterSlots int64) []string {
 	if p.slots == 0 || clusterSlots >= minUsefulSlots {
 		return nil
 	}
-	return []string{"the cluster has one task slot, but parallel and SQL ingestion need two; add memory, a task slot or a replica"}
+	return []string{
+		"the cluster has one task slot, but parallel and SQL ingestion need two; add memory, a task slot or a replica",
+	}
 }

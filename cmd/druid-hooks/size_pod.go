@@ -89,9 +89,12 @@ func (f *podFlags) size() (report.Cluster, error) {
 func (f *podFlags) request(role sizing.Role) (sizing.Request, error) {
 	hardware, known := sizing.Preset(cmp.Or(f.preset, sizing.DefaultPreset), role)
 	if !known {
-		return sizing.Request{}, fmt.Errorf("--size: %s is not a preset; use one of %s", api.Quote(f.preset), strings.Join(sizing.Presets(), ", "))
+		return sizing.Request{}, fmt.Errorf("--size: %s is not a preset; use one of %s", api.Quote(f.preset),
+			strings.Join(sizing.Presets(), ", "))
 	}
-	request := sizing.Request{Role: role, Hardware: hardware, TaskSlots: f.taskSlots, JVMOptions: f.jvmOptions, Properties: map[string]string{}}
+	request := sizing.Request{
+		Role: role, Hardware: hardware, TaskSlots: f.taskSlots, JVMOptions: f.jvmOptions, Properties: map[string]string{},
+	}
 	problems := []error{
 		readCores(&request.Hardware.MilliCPU, f.cpu),
 		readMemory(&request.Hardware.Memory, "--memory", f.memory),
@@ -139,7 +142,8 @@ func readMemory(bytes *int64, flag, text string) error {
 	}
 	q, ok := quantityBetween(text, "1Mi", "64Ti")
 	if !ok {
-		return fmt.Errorf("%s: %s is not a quantity from 1Mi to 64Ti; write it like 512Mi or 32Gi (m means a thousandth)", flag, api.Quote(text))
+		return fmt.Errorf("%s: %s is not a quantity from 1Mi to 64Ti; write it like 512Mi or 32Gi (m means a thousandth)", flag,
+			api.Quote(text))
 	}
 	*bytes = q.Value()
 	return nil

@@ -140,7 +140,9 @@ func TestSizeRefuses(t *testing.T) {
 		"a missing file":          {"", "absent.yaml", "absent.yaml"},
 		"a misspelt field":        {edited("jvmOptions", "jvmOption"), "-", "spec.groups.hot.jvmOption"},
 		"an unknown size":         {edited("nano", "huge"), "-", "spec.size"},
-		"a group that cannot fit": {edited("-Xmx3g", "-Xmx40g"), "-", "spec.groups.hot.jvmOptions[0]: for the group hot, 32Gi of memory is too little"},
+		"a group that cannot fit": {
+			edited("-Xmx3g", "-Xmx40g"), "-", "spec.groups.hot.jvmOptions[0]: for the group hot, 32Gi of memory is too little",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			out, err := runSize(c.stdin, c.arguments)

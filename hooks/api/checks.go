@@ -48,9 +48,11 @@ func (f *Faults) image(field, image string) {
 }
 
 func (f *Faults) absolutePath(field, dir string) bool {
-	ok := path.IsAbs(dir) && path.Clean(dir) == dir && dir != "/" && !strings.ContainsFunc(dir, unicode.IsControl) && !strings.ContainsAny(dir, ":$")
+	ok := path.IsAbs(dir) && path.Clean(dir) == dir && dir != "/" && !strings.ContainsFunc(dir, unicode.IsControl) &&
+		!strings.ContainsAny(dir, ":$")
 	if !ok {
-		f.Add(field, "write it like /druid/data, with no '..', ':', '$' or slash at the end", "%s is not a plain absolute path", Quote(dir))
+		f.Add(field, "write it like /druid/data, with no '..', ':', '$' or slash at the end",
+			"%s is not a plain absolute path", Quote(dir))
 	}
 	return ok
 }

@@ -14,15 +14,25 @@ func TestTLSThatTheDatabaseLinkWouldNotGetIsRefused(t *testing.T) {
 		{withDatabase("postgresql", "sslMode: require", ""), pg + `["sslMode"]`, "sslmode: require"},
 		{withDatabase("postgresql", "useSSL: true", ""), pg + `["useSSL"]`, "ignored by the driver"},
 		{withDatabase("postgresql", "ssl: true, sslmode: prefer", ""), pg + ".sslmode", "overrides"},
-		{withDatabase("postgresql", "sslmode: disable", "druid.metadata.postgres.ssl.useSSL: true"), pg + ".sslmode", "overrides"},
-		{withDatabase("postgresql", "", "druid.metadata.postgres.ssl.sslMode: require"), property("postgres.ssl.sslMode"), "useSSL"},
 		{
-			withDatabase("postgresql", "sslmode: require", "druid.metadata.storage.connector.connectURI: 'jdbc:postgresql://a/b'"),
+			withDatabase("postgresql", "sslmode: disable", "druid.metadata.postgres.ssl.useSSL: true"), pg + ".sslmode",
+			"overrides",
+		},
+		{
+			withDatabase("postgresql", "",
+				"druid.metadata.postgres.ssl.sslMode: require"), property("postgres.ssl.sslMode"), "useSSL",
+		},
+		{
+			withDatabase("postgresql", "sslmode: require",
+				"druid.metadata.storage.connector.connectURI: 'jdbc:postgresql://a/b'"),
 			property("storage.connector.connectURI"), "move the parameters",
 		},
 		{withDatabase("mysql", "ssl-mode: REQUIRED", ""), my + ".ssl-mode", "sslMode: REQUIRED"},
 		{withDatabase("mysql", "useSSL: true, sslMode: DISABLED", ""), my + `["sslMode"]`, "overrides"},
-		{withDatabase("mysql", "useSSL: true", "druid.metadata.mysql.ssl.useSSL: false"), property("mysql.ssl.useSSL"), "overrides"},
+		{
+			withDatabase("mysql", "useSSL: true",
+				"druid.metadata.mysql.ssl.useSSL: false"), property("mysql.ssl.useSSL"), "overrides",
+		},
 		{
 			withDatabase("mysql", "", "druid.metadata.mysql.ssl.verifyServerCertificate: true"),
 			property("mysql.ssl.verifyServerCertificate"), "ignored unless",

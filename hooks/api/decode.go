@@ -31,7 +31,8 @@ func Decode(data []byte) (*DruidCluster, Faults, error) {
 		return nil, nil, fmt.Errorf("not a %s: %w", Kind, err)
 	}
 	if envelope.Kind != Kind || envelope.APIVersion != APIVersion {
-		return nil, nil, fmt.Errorf("kind is %s and apiVersion is %s; they must be %s and %s", Quote(envelope.Kind), Quote(envelope.APIVersion), Kind, APIVersion)
+		return nil, nil, fmt.Errorf("kind is %s and apiVersion is %s; they must be %s and %s", Quote(envelope.Kind),
+			Quote(envelope.APIVersion), Kind, APIVersion)
 	}
 	dc := &DruidCluster{TypeMeta: envelope.TypeMeta, ObjectMeta: envelope.Metadata}
 	if json.Unmarshal(envelope.Status, &dc.Status) != nil {
@@ -70,7 +71,8 @@ func decodeSpec(data []byte, spec *Spec) Faults {
 		faults.shape("spec", value, reflect.TypeFor[Spec]())
 	}
 	if len(faults) == 0 && !decoded {
-		faults.Add("spec", "compare it with `kubectl explain druidcluster.spec`", "cannot be read: %v", errors.Join(append(unknown, err)...))
+		faults.Add("spec", "compare it with `kubectl explain druidcluster.spec`",
+			"cannot be read: %v", errors.Join(append(unknown, err)...))
 	}
 	return faults
 }
@@ -92,13 +94,15 @@ func (f *Faults) shape(field string, value any, t reflect.Type) {
 			if fieldType, known := fields[name]; known {
 				f.shape(field+"."+name, object[name], fieldType)
 			} else {
-				f.Add(field+"."+strings.Trim(Quote(name), `"`), "the fields here are "+strings.Join(slices.Sorted(maps.Keys(fields)), ", "), "is an unknown field")
+				f.Add(field+"."+strings.Trim(Quote(name), `"`),
+					"the fields here are "+strings.Join(slices.Sorted(maps.Keys(fields)), ", "), "is an unknown field")
 			}
 		}
 	case t.Kind() == reflect.Map && isObject:
 		for _, name := range slices.Sorted(maps.Keys(object)) {
 			if object[name] == nil {
-				f.Add(Key(field, name), `give it one, such as {} or "", or remove it`, "has no value, so Kubernetes would drop it")
+				f.Add(Key(field, name), `give it one, such as {} or "", or remove it`,
+					"has no value, so Kubernetes would drop it")
 			}
 			f.shape(Key(field, name), object[name], t.Elem())
 		}

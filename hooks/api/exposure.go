@@ -42,7 +42,8 @@ func (r *resolver) exposeService(field string, role Role, service ServiceSpec) {
 	}
 	r.Expose(Exposure{Name: string(role), Role: role, Ranges: service.LoadBalancerSourceRanges})
 	clients := r.NetworkPolicy().Clients
-	if len(clients) > 0 && !slices.ContainsFunc(clients, func(peer networkingv1.NetworkPolicyPeer) bool { return peer.IPBlock != nil }) {
+	isAddress := func(peer networkingv1.NetworkPolicyPeer) bool { return peer.IPBlock != nil }
+	if len(clients) > 0 && !slices.ContainsFunc(clients, isAddress) {
 		r.warn("%s exposes the %s, but spec.networkPolicy.clients admits only pods; add the callers' addresses as an ipBlock",
 			field, role)
 	}
@@ -83,7 +84,7 @@ func (c *Cluster) anonymousAccess(g *Group) (field string) {
 		return ""
 	}
 	if field, value, ok := g.Setting("druid.auth.unsecuredPaths"); ok {
-		if paths, known := names(value); !known || slices.ContainsFunc(paths, func(path string) bool { return !isProbePath(path) }) {
+		if paths, known := names(value); !known || len(slices.DeleteFunc(paths, isProbePath)) > 0 {
 			return field
 		}
 	}

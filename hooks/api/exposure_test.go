@@ -27,10 +27,16 @@ func TestAnonymousOrPlainExposureIsRefusedOnTheFieldThatExposes(t *testing.T) {
 		{withGroup("") + ", " + plainIngress, "spec.ingress", "exposes the broker"},
 		{balancer + ", properties: {druid.auth.authenticatorChain: [allowAll]}", router, anonymous},
 		{balancer + ", " + withTLS + ", properties: {druid.auth.authenticatorChain: []}", router, anonymous},
-		{with("druid.auth.authenticatorChain: [basic, a], druid.auth.authenticator.a.type: anonymous"), router, "authenticator.a.type"},
+		{
+			with("druid.auth.authenticatorChain: [basic, a], druid.auth.authenticator.a.type: anonymous"), router,
+			"authenticator.a.type",
+		},
 		{with("druid.auth.authenticatorChain: '${env:CHAIN}'"), router, "authenticatorChain"},
 		{with("druid.auth.unsecuredPaths: [/status/health, /druid/v2/*]"), router, "unsecuredPaths"},
-		{balancer + ", " + secured + ", jvmOptions: [-Ddruid.auth.authenticator.basic.type=allowAll]", router, "spec.jvmOptions[0]"},
+		{
+			balancer + ", " + secured + ", jvmOptions: [-Ddruid.auth.authenticator.basic.type=allowAll]", router,
+			"spec.jvmOptions[0]",
+		},
 
 		{balancer + ", " + withLogins, router, plain},
 		{balancer + ", " + withLogins + ", unsafe: {anonymousExposure: true}", router, "set spec.tls"},

@@ -11,31 +11,35 @@ const watcherPrefix = "druid.broker.segment."
 // One such group is enough: the Service and the Routers spread queries over all Brokers.
 func (r *resolver) brokers() {
 	for _, g := range r.WithRole(Broker) {
-		if slices.Contains(r.Spec.Unsafe.PartialBrokers, g.Name) {
+		if !slices.Contains(r.Spec.Unsafe.PartialBrokers, g.Name) {
+			r.broker(g)
+		}
+	}
+}
+
+func (r *resolver) broker(g *Group) {
+	refuse := func(field, remedy, hidden string) {
+		r.Add(field, remedy+", or list the group in spec.unsafe.partialBrokers",
+			"the group %s would answer queries without %s", g.Name, hidden)
+	}
+	if field, _, set := g.Setting(watcherPrefix + "watchedDataSources"); set {
+		refuse(field, "remove it", "the rows of any other datasource")
+	}
+	field, value, set := g.Setting(watcherPrefix + "watchRealtimeTasks")
+	if set && !is(value, "true") && len(r.streamTiers()) > 0 {
+		refuse(field, "remove it", "the rows that streaming tasks still hold")
+	}
+	for _, name := range []string{"watchedTiers", "ignoredTiers"} {
+		field, value, set := g.Setting(watcherPrefix + name)
+		if !set {
 			continue
 		}
-		refuse := func(field, remedy, hidden string) {
-			r.Add(field, remedy+", or list the group in spec.unsafe.partialBrokers",
-				"the group %s would answer queries without %s", g.Name, hidden)
-		}
-		if field, _, set := g.Setting(watcherPrefix + "watchedDataSources"); set {
-			refuse(field, "remove it", "the rows of any other datasource")
-		}
-		if field, value, set := g.Setting(watcherPrefix + "watchRealtimeTasks"); set && !is(value, "true") && len(r.streamTiers()) > 0 {
-			refuse(field, "remove it", "the rows that streaming tasks still hold")
-		}
-		for _, name := range []string{"watchedTiers", "ignoredTiers"} {
-			field, value, set := g.Setting(watcherPrefix + name)
-			if !set {
-				continue
-			}
-			tiers, known := names(value)
-			watches := func(tier string) bool { return slices.Contains(tiers, tier) == (name == "watchedTiers") }
-			if !known {
-				refuse(field, "write it out as a list", "the rows of tiers that cannot be told from here")
-			} else if hidden := r.unwatched(watches); hidden != "" {
-				refuse(field, "have it watch that tier", hidden)
-			}
+		tiers, known := names(value)
+		watches := func(tier string) bool { return slices.Contains(tiers, tier) == (name == "watchedTiers") }
+		if !known {
+			refuse(field, "write it out as a list", "the rows of tiers that cannot be told from here")
+		} else if hidden := r.unwatched(watches); hidden != "" {
+			refuse(field, "have it watch that tier", hidden)
 		}
 	}
 }
@@ -82,9 +86,8 @@ func hasPods(g *Group) bool { return g.Replicas > 0 || g.Spec.Autoscaled }
 
 // streamTiers are where streaming tasks announce their rows. A worker's tier field is its category, and no such tier.
 func (r *resolver) streamTiers() (tiers []string) {
-	readsStreams := func(layer Layer) bool {
-		return slices.ContainsFunc(layer.Extensions, func(name string) bool { return strings.HasSuffix(name, "-indexing-service") })
-	}
+	isStream := func(extension string) bool { return strings.HasSuffix(extension, "-indexing-service") }
+	readsStreams := func(layer Layer) bool { return slices.ContainsFunc(layer.Extensions, isStream) }
 	for _, g := range r.Groups {
 		if !g.Role.IsWorker() || !slices.ContainsFunc(g.Layers, readsStreams) {
 			continue

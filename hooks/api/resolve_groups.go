@@ -36,7 +36,8 @@ func (r *resolver) groups() {
 	}
 	for _, role := range []Role{Coordinator, Broker} {
 		if len(r.WithRole(role)) == 0 {
-			r.Add("spec.groups", fmt.Sprintf("add `%s: {}`; listing any group replaces all five default ones", role), "has no %s", role)
+			r.Add("spec.groups", fmt.Sprintf("add `%s: {}`; listing any group replaces all five default ones", role),
+				"has no %s", role)
 		}
 	}
 	r.distinctNames()
@@ -59,7 +60,8 @@ func (r *resolver) group(name string, spec GroupSpec) *Group {
 	if g.Replicas < 0 || g.Replicas > MostReplicas {
 		r.Add(g.Field+".replicas", fmt.Sprintf("use 0 to %d", MostReplicas), "%d is out of range", g.Replicas)
 	}
-	g.DrainTimeout = r.duration(g.Field+".drainTimeout", spec.DrainTimeout, r.duration("spec.drainTimeout", r.Spec.DrainTimeout, defaultDrainTimeout))
+	g.DrainTimeout = r.duration(g.Field+".drainTimeout", spec.DrainTimeout,
+		r.duration("spec.drainTimeout", r.Spec.DrainTimeout, defaultDrainTimeout))
 	g.Heap = r.optionalBytes(g.Field+".heap", spec.Heap)
 	g.DirectMemory = r.optionalBytes(g.Field+".directMemory", spec.DirectMemory)
 
@@ -93,7 +95,8 @@ func (r *resolver) groupNames(g *Group) {
 	case Role(g.Name) == ZooKeeper:
 		r.Add(g.Field, "use spec.zookeeper, or choose another name", "the name zookeeper is reserved")
 	case len(g.StatefulSet) > longestStatefulSetName:
-		r.Add(nameField, "choose a shorter name", "the StatefulSet's name %s is too long: it has %d characters and %d is the most",
+		r.Add(nameField, "choose a shorter name",
+			"the StatefulSet's name %s is too long: it has %d characters and %d is the most",
 			Quote(g.StatefulSet), len(g.StatefulSet), longestStatefulSetName)
 	case g.Spec.StatefulSetName != "" && !dnsLabel.MatchString(g.StatefulSet):
 		r.Add(nameField, "use lower-case letters, digits and '-'", "%s is not a valid name", Quote(g.StatefulSet))
@@ -141,7 +144,9 @@ func (r *resolver) hardware(g *Group, spec *Resources, preset sizing.Hardware) {
 		limits[corev1.ResourceMemory] = *requests.Memory()
 	}
 	g.Resources = corev1.ResourceRequirements{Requests: requests, Limits: limits}
-	g.Hardware = sizing.Hardware{MilliCPU: cmp.Or(limits.Cpu().MilliValue(), requests.Cpu().MilliValue()), Memory: limits.Memory().Value()}
+	g.Hardware = sizing.Hardware{
+		MilliCPU: cmp.Or(limits.Cpu().MilliValue(), requests.Cpu().MilliValue()), Memory: limits.Memory().Value(),
+	}
 }
 
 // requirements reads requests and limits. As in Kubernetes, a limit with no request is also the request.
@@ -172,7 +177,8 @@ func (r *resolver) resourceList(field string, texts map[string]Quantity) corev1.
 		case name == corev1.ResourceMemory || name == corev1.ResourceEphemeralStorage:
 			read = r.bytes
 		case name != corev1.ResourceCPU && !strings.Contains(key, "/") && !strings.HasPrefix(key, corev1.ResourceHugePagesPrefix):
-			r.Add(Key(field, key), "use cpu, memory or ephemeral-storage; disks go under volumes", "is not a container's resource")
+			r.Add(Key(field, key), "use cpu, memory or ephemeral-storage; disks go under volumes",
+				"is not a container's resource")
 			continue
 		}
 		q, ok := read(Key(field, key), texts[key])

@@ -61,7 +61,8 @@ func (rules *Rules) chains() []ruleChain {
 func (r *resolver) rules() {
 	if rules := r.Spec.Rules; rules != nil {
 		if encoded, err := json.Marshal(rules); err != nil || len(encoded) > mostRuleBytes {
-			r.Add("spec.rules", "move what datasources share into the default chain", "takes more than %d KiB as JSON", mostRuleBytes>>10)
+			r.Add("spec.rules", "move what datasources share into the default chain",
+				"takes more than %d KiB as JSON", mostRuleBytes>>10)
 			return
 		}
 		for _, name := range slices.Sorted(maps.Keys(rules.Datasources)) {
@@ -116,8 +117,8 @@ func (r *resolver) idleTiers() {
 	}
 	for _, g := range r.WithRole(Historical) {
 		if tier := Quote(g.Tier()); !loaded[g.Tier()] {
-			r.warn("%s.tier: no rule in spec.rules loads the tier %s, so it gets no segments unless you set a load rule in Druid "+
-				"yourself; add one like {type: loadForever, tieredReplicants: {%s: 1}}", g.Field, tier, tier)
+			r.warn("%s.tier: no rule in spec.rules loads the tier %s, so it gets no segments unless you set a load rule "+
+				"in Druid yourself; add one like {type: loadForever, tieredReplicants: {%s: 1}}", g.Field, tier, tier)
 		}
 	}
 }

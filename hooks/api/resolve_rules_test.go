@@ -16,7 +16,10 @@ func assertAccepted(t *testing.T, specs ...string) {
 func TestRulesThatDropByMistakeAreRefused(t *testing.T) {
 	const consent = "unsafe.defaultLoadsNothing"
 	assertRefusals(t, []refusal{
-		{"rules: {default: [{type: dropForever}, {type: loadByPeriod, period: P90D}]}", "spec.rules.default[1]", "never be reached"},
+		{
+			"rules: {default: [{type: dropForever}, {type: loadByPeriod, period: P90D}]}", "spec.rules.default[1]",
+			"never be reached",
+		},
 		{
 			"rules: {datasources: {a: [{type: dropByPeriod, period: P1Y}, {type: loadByPeriod, period: P1M}]}}",
 			"spec.rules.datasources.a[1]", "move it up",
@@ -25,7 +28,10 @@ func TestRulesThatDropByMistakeAreRefused(t *testing.T) {
 		{"rules: {default: [{type: dropBeforeByPeriod, period: P1Y}]}", "spec.rules.default", consent},
 		{"rules: {default: [{type: loadForever, tieredReplicants: {_default_tier: 0}}]}", "spec.rules.default", consent},
 		{"rules: {default: [{type: loadForever, useDefaultTierForNull: false}]}", "spec.rules.default", consent},
-		{"rules: {default: [{type: loadForever, tieredReplicants: {a: -1}}]}", "spec.rules.default[0].tieredReplicants.a", "0 or more"},
+		{
+			"rules: {default: [{type: loadForever, tieredReplicants: {a: -1}}]}", "spec.rules.default[0].tieredReplicants.a",
+			"0 or more",
+		},
 	})
 	assertAccepted(t,
 		"rules: {default: [{type: loadByPeriod, period: P90D}, {type: dropForever}]}",
@@ -57,7 +63,10 @@ func TestABrokerThatWouldMissRowsIsRefused(t *testing.T) {
 		{with("watchRealtimeTasks: false") + streams, field("watchRealtimeTasks"), "streaming tasks"},
 		{with("watchedTiers: [hot, cold]") + streams, field("watchedTiers"), "_default_tier"},
 		{with("watchedTiers: [hot]") + split + ", unsafe: {partialBrokers: [broker]}", field("watchedTiers"), `"cold"`},
-		{tiers(`jvmOptions: ['-Ddruid.broker.segment.ignoredTiers=["cold"]']`, "") + split, "spec.groups.query.jvmOptions[0]", `"cold"`},
+		{
+			tiers(`jvmOptions: ['-Ddruid.broker.segment.ignoredTiers=["cold"]']`, "") + split, "spec.groups.query.jvmOptions[0]",
+			`"cold"`,
+		},
 		{tiers("properties: {druid.broker.segment.watchedTiers: [hot]}", "replicas: 0") + both, field("watchedTiers"), `"cold"`},
 	})
 	assertAccepted(t,
@@ -80,7 +89,8 @@ func TestOverlordSettingsMustAgreeWithTheGroups(t *testing.T) {
 		{"properties: {" + enabled + ": '${env:A}'}", field, "no Overlord"},
 		{"properties: {druid.indexer.storage.type: local}", `spec.properties["druid.indexer.storage.type"]`, "memory"},
 	})
-	assertAccepted(t, separate+"properties: {"+enabled+": false}", "properties: {"+enabled+": true, druid.indexer.storage.type: metadata}")
+	assertAccepted(t, separate+"properties: {"+enabled+": false}",
+		"properties: {"+enabled+": true, druid.indexer.storage.type: metadata}")
 }
 
 func TestAutoscaledHistoricalsNeedConsent(t *testing.T) {

@@ -16,7 +16,8 @@ func resolveNamed(t *testing.T, name, spec string) (*api.Cluster, api.Faults) {
 	if !strings.Contains(spec, "version:") {
 		spec = "version: 33.0.0, " + spec
 	}
-	data, err := yaml.YAMLToJSON([]byte("{apiVersion: druid-hooks.dev/v1, kind: DruidCluster, metadata: {name: " + name + "}, spec: {" + spec + "}}"))
+	data, err := yaml.YAMLToJSON([]byte("{apiVersion: druid-hooks.dev/v1, kind: DruidCluster, metadata: {name: " + name +
+		"}, spec: {" + spec + "}}"))
 	require.NoError(t, err)
 	dc, faults, err := api.Decode(data)
 	require.NoError(t, err)
@@ -40,7 +41,10 @@ func TestEachFaultNamesItsFieldAndARemedy(t *testing.T) {
 		{"progressDeadline: 1d", "spec.progressDeadline", "1h15m"},
 		{"groups: {broker: {}}", "spec.groups", "coordinator: {}"},
 		{"groups: {broker: {}, coordinator: {replicas: 2}}", "spec.groups.coordinator", "Derby"},
-		{"groups: {broker: {}, coordinator: {volumes: {data: {ephemeral: true}}}}", "spec.groups.coordinator.volumes.data.ephemeral", "Derby"},
+		{
+			"groups: {broker: {}, coordinator: {volumes: {data: {ephemeral: true}}}}",
+			"spec.groups.coordinator.volumes.data.ephemeral", "Derby",
+		},
 		{withGroup("router: null"), "spec.groups.router", "Kubernetes would drop it"},
 		{withGroup("cold: {}"), "spec.groups.cold.role", "historical"},
 		{withGroup("Cold: {role: historical}"), `spec.groups["Cold"]`, "lower-case"},
@@ -50,13 +54,28 @@ func TestEachFaultNamesItsFieldAndARemedy(t *testing.T) {
 		{withGroup("router: {tier: hot}"), "spec.groups.router.tier", "applies only"},
 		{withGroup("router: {statefulSetName: wiki-broker}"), "spec.groups.router", "also that of"},
 		{withGroup("router: {resources: {requests: {memory: 16GB}}}"), "spec.groups.router.resources.requests.memory", "10Gi"},
-		{withGroup("router: {resources: {requests: {memory: 512m}}}"), "spec.groups.router.resources.requests.memory", "thousandth"},
-		{withGroup("router: {resources: {requests: {cpu: 2}, limits: {cpu: 1}}}"), "spec.groups.router.resources.requests.cpu", "above the limit"},
-		{withGroup("historical: {volumes: {data: {size: '1e-999999999'}}}"), "spec.groups.historical.volumes.data.size", "not a quantity"},
+		{
+			withGroup("router: {resources: {requests: {memory: 512m}}}"), "spec.groups.router.resources.requests.memory",
+			"thousandth",
+		},
+		{
+			withGroup("router: {resources: {requests: {cpu: 2}, limits: {cpu: 1}}}"), "spec.groups.router.resources.requests.cpu",
+			"above the limit",
+		},
+		{
+			withGroup("historical: {volumes: {data: {size: '1e-999999999'}}}"), "spec.groups.historical.volumes.data.size",
+			"not a quantity",
+		},
 		{withGroup("historical: {volumes: {data: {size: 100}}}"), "spec.groups.historical.volumes.data.size", "add a unit"},
 		{withGroup("historical: {volumes: {config: {}}}"), "spec.groups.historical.volumes.config", "reserved"},
-		{withGroup("historical: {volumes: {data: {mountPath: /opt/druid}}}"), "spec.groups.historical.volumes.data.mountPath", "would hide"},
-		{withGroup("historical: {volumes: {data: {segmentCachePath: /elsewhere}}}"), "spec.groups.historical.volumes.data.segmentCachePath", "not on this volume"},
+		{
+			withGroup("historical: {volumes: {data: {mountPath: /opt/druid}}}"), "spec.groups.historical.volumes.data.mountPath",
+			"would hide",
+		},
+		{
+			withGroup("historical: {volumes: {data: {segmentCachePath: /elsewhere}}}"),
+			"spec.groups.historical.volumes.data.segmentCachePath", "not on this volume",
+		},
 		{"minReplicas: {indexer: 1}", "spec.minReplicas.indexer", "no group"},
 		{"zookeeper: {replicas: 2}", "spec.zookeeper.replicas", "1, 3 or 5"},
 		{"zookeeper: {replicas: 3, connect: zk}", "spec.zookeeper", "more than one"},

@@ -56,7 +56,8 @@ func (r *resolver) volumes(g *Group) {
 		g.Volumes = append(g.Volumes, v)
 	}
 	if holdsDerby && g.Volume(DataVolume).Ephemeral {
-		r.Add(field+".data.ephemeral", "remove it, or use PostgreSQL or MySQL in spec.metadataStore", "would lose Derby's database with every restart")
+		r.Add(field+".data.ephemeral", "remove it, or use PostgreSQL or MySQL in spec.metadataStore",
+			"would lose Derby's database with every restart")
 	}
 	g.PlaceCache()
 	if r.DeepStorage == StoreVolume && g == r.StoreHolder() {
@@ -109,7 +110,8 @@ func (r *resolver) placement(g *Group, v Volume) {
 		return
 	}
 	taken := []string{
-		ConfigPath, FilesPath, JarsPath, CredentialsPath, KeyStoresPath, SealedPath, TempPath, DeepStoragePath, DruidHome + "/lib",
+		ConfigPath, FilesPath, JarsPath, CredentialsPath, KeyStoresPath, SealedPath, TempPath, DeepStoragePath,
+		DruidHome + "/lib",
 	}
 	for _, other := range g.Volumes {
 		if other.MountPath == v.MountPath {

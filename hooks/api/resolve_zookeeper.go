@@ -25,7 +25,8 @@ func (r *resolver) zooKeeper() {
 		r.ensemble(field, spec)
 		return
 	}
-	managed := spec.Replicas != nil || spec.Image != "" || spec.Resources != nil || spec.Volumes != nil || spec.RestartedAt != "" || spec.PodTemplate != nil
+	managed := spec.Replicas != nil || spec.Image != "" || spec.Resources != nil || spec.Volumes != nil ||
+		spec.RestartedAt != "" || spec.PodTemplate != nil
 	if countSet(spec.Connect != "", spec.ConnectFrom != nil, managed) > 1 {
 		r.Add(field, "give connect, or connectFrom, or the fields of a managed ensemble", "names more than one ensemble")
 	}
@@ -45,12 +46,14 @@ func (r *resolver) ensemble(field string, spec *ZooKeeperSpec) {
 		g.Replicas = *spec.Replicas
 	}
 	if !slices.Contains([]int32{1, 3, 5}, g.Replicas) {
-		r.Add(field+".replicas", "use 1, 3 or 5; an even number survives no more failures than the odd one below it", "%d is not allowed", g.Replicas)
+		r.Add(field+".replicas", "use 1, 3 or 5; an even number survives no more failures than the odd one below it",
+			"%d is not allowed", g.Replicas)
 	}
 	r.image(field+".image", spec.Image)
 	r.hardware(g, spec.Resources, zooKeeperHardware)
 	if g.Hardware.Memory < leastZooKeeperMemory {
-		r.Add(field+".resources", "give it 256Mi or more", "%s of memory is too little for ZooKeeper", g.Resources.Limits.Memory())
+		r.Add(field+".resources", "give it 256Mi or more",
+			"%s of memory is too little for ZooKeeper", g.Resources.Limits.Memory())
 	}
 	for _, name := range slices.Sorted(maps.Keys(spec.Volumes)) {
 		if name != DataVolume {

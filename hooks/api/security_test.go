@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	passwords  = "adminPasswordFrom: {secretKeyRef: {name: p, key: admin}}, internalPasswordFrom: {secretKeyRef: {name: p, key: internal}}"
+	passwords = "adminPasswordFrom: {secretKeyRef: {name: p, key: admin}}, internalPasswordFrom: {secretKeyRef: {name: p, " +
+		"key: internal}}"
 	withLogins = "authentication: {basic: {" + passwords + "}}"
 	withTLS    = "tls: {secretName: wiki-tls}"
 )
@@ -41,15 +42,27 @@ func TestSecurityThatCannotWorkIsRefused(t *testing.T) {
 	assertRefusals(t, []refusal{
 		{"tls: {}", "spec.tls.secretName", "missing"},
 		{"authentication: {}", basic, "adminPasswordFrom"},
-		{"authentication: {basic: {adminPasswordFrom: {secretKeyRef: {name: p, key: k}}}}", basic + ".internalPasswordFrom", "missing"},
+		{
+			"authentication: {basic: {adminPasswordFrom: {secretKeyRef: {name: p, key: k}}}}", basic + ".internalPasswordFrom",
+			"missing",
+		},
 		{strings.Replace(withLogins, "secretKeyRef", "configMapKeyRef", 1), basic + ".adminPasswordFrom", "Secret"},
 		{"authentication: {basic: {authenticatorName: a.b, " + passwords + "}}", basic + ".authenticatorName", "plain name"},
-		{withLogins + ", properties: {druid.auth.authenticatorChain: [ldap]}", `spec.properties["druid.auth.authenticatorChain"]`, `put "basic" first`},
-		{withLogins + ", properties: {druid.auth.authorizers: [ldap]}", `spec.properties["druid.auth.authorizers"]`, `put "basic" first`},
+		{
+			withLogins + ", properties: {druid.auth.authenticatorChain: [ldap]}",
+			`spec.properties["druid.auth.authenticatorChain"]`, `put "basic" first`,
+		},
+		{
+			withLogins + ", properties: {druid.auth.authorizers: [ldap]}", `spec.properties["druid.auth.authorizers"]`,
+			`put "basic" first`,
+		},
 		{"properties: {druid.enablePlaintextPort: false}", `spec.properties["druid.enablePlaintextPort"]`, "use spec.tls"},
 		{"jvmOptions: [-Ddruid.enableTlsPort=true]", "spec.jvmOptions[0]", "use spec.tls"},
 		{withTLS + ", properties: {druid.enableTlsPort: false}", `spec.properties["druid.enableTlsPort"]`, "probes"},
-		{withTLS + ", properties: {druid.server.https.requireClientCertificate: true}", `spec.properties["druid.server.https.requireClientCertificate"]`, "kubelet"},
+		{
+			withTLS + ", properties: {druid.server.https.requireClientCertificate: true}",
+			`spec.properties["druid.server.https.requireClientCertificate"]`, "kubelet",
+		},
 		{withGroup("historical: {volumes: {key-stores: {}}}"), "spec.groups.historical.volumes.key-stores", "reserved"},
 		{"properties: {druid.host: a}", `spec.properties["druid.host"]`, "each pod needs its own"},
 	})

@@ -90,7 +90,8 @@ type Spec struct {
 	Rules *Rules `json:"rules,omitempty"`
 	// Consent to risks that are otherwise refused.
 	Unsafe Unsafe `json:"unsafe,omitzero"`
-	// The groups of pods, by name; each is one StatefulSet. Default: one coordinator, broker, router, historical and middlemanager.
+	// The groups of pods, by name; each is one StatefulSet. Default: one coordinator, broker, router, historical and
+	// middlemanager.
 	// +kubebuilder:validation:MaxProperties=100
 	Groups map[string]GroupSpec `json:"groups,omitempty"`
 }

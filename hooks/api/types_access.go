@@ -4,7 +4,8 @@ import networkingv1 "k8s.io/api/networking/v1"
 
 // TLS makes every Druid process serve HTTPS only.
 type TLS struct {
-	// A Secret with tls.crt, tls.key and ca.crt, as cert-manager writes it. The certificate must name *.<cluster>-headless.<namespace>.svc and the cluster's Services.
+	// A Secret with tls.crt, tls.key and ca.crt, as cert-manager writes it. The certificate must name
+	// *.<cluster>-headless.<namespace>.svc and the cluster's Services.
 	// +required
 	SecretName string `json:"secretName"`
 }

@@ -27,7 +27,9 @@ func configMap(cluster *api.Cluster, g *api.Group, files map[string]string, faul
 	// JSON takes up to six bytes for one, so only large files need to be measured.
 	if size*6 > mostChildBytes {
 		if size = len(encode(files)); size > mostChildBytes {
-			faults.Add(g.Field, "move large files to configFilesFrom", "its properties, jvmOptions and configFiles take %d KiB as JSON, and %d KiB is the most", size>>10, mostChildBytes>>10)
+			faults.Add(g.Field, "move large files to configFilesFrom",
+				"its properties, jvmOptions and configFiles take %d KiB as JSON, and %d KiB is the most",
+				size>>10, mostChildBytes>>10)
 		}
 	}
 	return &corev1.ConfigMap{

@@ -36,7 +36,8 @@ func fillContainerDefaults(container *corev1.Container) {
 	container.TerminationMessagePath = cmp.Or(container.TerminationMessagePath, corev1.TerminationMessagePathDefault)
 	container.TerminationMessagePolicy = cmp.Or(container.TerminationMessagePolicy, corev1.TerminationMessageReadFile)
 	// Without a tag, or with latest, the policy is left to the API server.
-	if _, tag, _ := strings.Cut(container.Image[strings.LastIndex(container.Image, "/")+1:], ":"); tag != "" && !strings.HasPrefix(tag, "latest") {
+	_, tag, _ := strings.Cut(container.Image[strings.LastIndex(container.Image, "/")+1:], ":")
+	if tag != "" && !strings.HasPrefix(tag, "latest") {
 		container.ImagePullPolicy = cmp.Or(container.ImagePullPolicy, corev1.PullIfNotPresent)
 	}
 	for _, probe := range []*corev1.Probe{container.StartupProbe, container.ReadinessProbe, container.LivenessProbe} {

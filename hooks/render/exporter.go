@@ -60,11 +60,15 @@ func exporter(cluster *api.Cluster, image string) []Object {
 }
 
 func exporterPod(cluster *api.Cluster, image string) corev1.PodTemplateSpec {
-	health := corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromString(metricsPort), Scheme: corev1.URISchemeHTTP}}
+	health := corev1.ProbeHandler{
+		HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromString(metricsPort), Scheme: corev1.URISchemeHTTP},
+	}
 	resources := HelperResources(cluster.Spec, exporterMemoryMiB)
 	// The rest is for what Go's collector does not count.
 	heapMiB := resources.Limits.Memory().Value() >> 20 * 5 / 8
-	pod := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: exporterPodLabels(cluster)}, Spec: HelperPod(cluster.Spec)}
+	pod := corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Labels: exporterPodLabels(cluster)}, Spec: HelperPod(cluster.Spec),
+	}
 	pod.Spec.AutomountServiceAccountToken = new(false)
 	pod.Spec.Containers = []corev1.Container{{
 		Name:  "exporter",
@@ -85,9 +89,11 @@ func exporterPod(cluster *api.Cluster, image string) corev1.PodTemplateSpec {
 	}}
 	// Events quote queries' contexts and errors, so they are encrypted whenever the queries are.
 	if tls := cluster.Spec.TLS; tls != nil {
-		mountReadOnly(&pod, api.CredentialsVolume, api.CredentialsPath, corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: tls.SecretName}})
+		mountReadOnly(&pod, api.CredentialsVolume, api.CredentialsPath,
+			corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: tls.SecretName}})
 		main := &pod.Spec.Containers[0]
-		main.Args = append(main.Args, "--tls-cert-file", api.CredentialsPath+"/"+corev1.TLSCertKey, "--tls-key-file", api.CredentialsPath+"/"+corev1.TLSPrivateKeyKey)
+		main.Args = append(main.Args, "--tls-cert-file", api.CredentialsPath+"/"+corev1.TLSCertKey, "--tls-key-file",
+			api.CredentialsPath+"/"+corev1.TLSPrivateKeyKey)
 	}
 	return pod
 }

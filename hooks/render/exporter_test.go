@@ -14,7 +14,8 @@ func TestOnlyItsOwnServiceSelectsTheExporter(t *testing.T) {
 	pod := shared[*appsv1.Deployment](cluster, "wiki-metrics").Spec.Template
 	for _, object := range cluster.Shared {
 		if service, ok := object.(*corev1.Service); ok {
-			assert.Equal(t, service.Name == "wiki-metrics", selects(t, &metav1.LabelSelector{MatchLabels: service.Spec.Selector}, pod.Labels), service.Name)
+			assert.Equal(t, service.Name == "wiki-metrics",
+				selects(t, &metav1.LabelSelector{MatchLabels: service.Spec.Selector}, pod.Labels), service.Name)
 		}
 	}
 	for _, g := range cluster.Groups {

@@ -19,7 +19,8 @@ func addJars(pod *corev1.PodTemplateSpec, cluster *api.Cluster) {
 	if len(cluster.Spec.Jars) == 0 {
 		return
 	}
-	pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: api.JarsVolume, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+	pod.Spec.Volumes = append(pod.Spec.Volumes,
+		corev1.Volume{Name: api.JarsVolume, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
 	for i, jar := range cluster.Spec.Jars {
 		file := api.JarsPath + "/" + jar.Name
 		fetch := corev1.Container{
@@ -32,7 +33,9 @@ func addJars(pod *corev1.PodTemplateSpec, cluster *api.Cluster) {
 		}
 		if jar.URL != "" {
 			fetch.Image = cluster.Image
-			fetch.Command = []string{"sh", "-c", config.Literal(downloadJar), "sh", config.Literal(jar.URL), strings.ToLower(jar.SHA256), file}
+			fetch.Command = []string{
+				"sh", "-c", config.Literal(downloadJar), "sh", config.Literal(jar.URL), strings.ToLower(jar.SHA256), file,
+			}
 		}
 		pod.Spec.InitContainers = append(pod.Spec.InitContainers, fetch)
 

@@ -38,7 +38,9 @@ func setProbes(main *corev1.Container, role api.Role) {
 		readiness = "/druid/broker/v1/readiness"
 	}
 	get := func(path string) corev1.ProbeHandler {
-		return corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromString(httpPort), Scheme: corev1.URISchemeHTTP}}
+		return corev1.ProbeHandler{
+			HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromString(httpPort), Scheme: corev1.URISchemeHTTP},
+		}
 	}
 	main.StartupProbe = probe(get(healthPath), start)
 	main.LivenessProbe = probe(get(healthPath), longestSilence)
@@ -48,7 +50,9 @@ func setProbes(main *corev1.Container, role api.Role) {
 // probe fails once its handler has failed for as long as patience.
 func probe(handler corev1.ProbeHandler, patience time.Duration) *corev1.Probe {
 	period := int32(probePeriod / time.Second)
-	return &corev1.Probe{ProbeHandler: handler, PeriodSeconds: period, TimeoutSeconds: period, FailureThreshold: int32(patience / probePeriod)}
+	return &corev1.Probe{
+		ProbeHandler: handler, PeriodSeconds: period, TimeoutSeconds: period, FailureThreshold: int32(patience / probePeriod),
+	}
 }
 
 // drainWorker takes the worker's address and the seconds to wait. It stops new tasks and
@@ -87,16 +91,21 @@ func setShutdown(pod *corev1.PodTemplateSpec, g *api.Group) {
 	case g.Role.IsWorker():
 		grace += g.DrainTimeout + taskStop
 		main := &pod.Spec.Containers[0]
-		main.Command = append([]string{"sh", "-c", config.Literal(stopWithin), "sh", seconds(taskStop + serverStop)}, main.Command...)
+		main.Command = append([]string{"sh", "-c", config.Literal(stopWithin), "sh", seconds(taskStop + serverStop)},
+			main.Command...)
 		// The kubelet expands nothing in a hook's command, so the script needs no config.Literal.
-		preStop = []string{"sh", "-c", drainWorker, "sh", "http://127.0.0.1:" + strconv.Itoa(int(g.Role.Port())), seconds(g.DrainTimeout)}
+		preStop = []string{
+			"sh", "-c", drainWorker, "sh", "http://127.0.0.1:" + strconv.Itoa(int(g.Role.Port())), seconds(g.DrainTimeout),
+		}
 	case !g.Role.IsMaster():
 		grace += leaveDelay
 		preStop = []string{"sleep", seconds(leaveDelay)}
 	}
 	pod.Spec.TerminationGracePeriodSeconds = new(int64(grace / time.Second))
 	if preStop != nil {
-		pod.Spec.Containers[0].Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: preStop}}}
+		pod.Spec.Containers[0].Lifecycle = &corev1.Lifecycle{
+			PreStop: &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: preStop}},
+		}
 	}
 }
 

@@ -24,7 +24,9 @@ func ingress(cluster *api.Cluster) []Object {
 		TypeMeta:   metav1.TypeMeta{APIVersion: networkingVersion, Kind: "Ingress"},
 		ObjectMeta: Meta(cluster.Identity, cluster.Name+"-druid", cluster.Labels()),
 		Spec: networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{{
-			Host: spec.Host, IngressRuleValue: networkingv1.IngressRuleValue{HTTP: &networkingv1.HTTPIngressRuleValue{Paths: paths}},
+			Host: spec.Host, IngressRuleValue: networkingv1.IngressRuleValue{
+				HTTP: &networkingv1.HTTPIngressRuleValue{Paths: paths},
+			},
 		}}},
 	}
 	annotate(&object.ObjectMeta, spec.Annotations)

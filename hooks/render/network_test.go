@@ -37,7 +37,8 @@ func shared[T render.Object](cluster *render.Cluster, name string) (none T) {
 }
 
 func podOf(cluster *render.Cluster, group string) *corev1.PodTemplateSpec {
-	return &cluster.Groups[slices.IndexFunc(cluster.Groups, func(g *render.Group) bool { return g.Spec.Name == group })].StatefulSet.Spec.Template
+	return &cluster.Groups[slices.IndexFunc(cluster.Groups,
+		func(g *render.Group) bool { return g.Spec.Name == group })].StatefulSet.Spec.Template
 }
 
 func selects(t *testing.T, selector *metav1.LabelSelector, set map[string]string) bool {
@@ -47,7 +48,8 @@ func selects(t *testing.T, selector *metav1.LabelSelector, set map[string]string
 }
 
 func TestServicesAndAccountsHaveTheirAnnotationsFromTheStart(t *testing.T) {
-	cluster := wikiWith(t, anonymous+"services: {router: {type: LoadBalancer, annotations: {lb.example/internal: true}, loadBalancerSourceRanges: [10.0.0.0/8]}},"+
+	cluster := wikiWith(t, anonymous+"services: {router: {type: LoadBalancer, annotations: {lb.example/internal: true}, "+
+		"loadBalancerSourceRanges: [10.0.0.0/8]}},"+
 		"serviceAccount: {annotations: {iam.example/role: druid}}")
 	router := shared[*corev1.Service](cluster, "wiki-router")
 	assert.Equal(t, corev1.ServiceTypeLoadBalancer, router.Spec.Type)
@@ -59,7 +61,9 @@ func TestServicesAndAccountsHaveTheirAnnotationsFromTheStart(t *testing.T) {
 }
 
 func TestTheIngressLeadsToAPortThatExists(t *testing.T) {
-	for spec, want := range map[string]int32{"": 8888, "tls: {secretName: s}": 9088, "groups: {coordinator: {}, broker: {}}": 8082} {
+	for spec, want := range map[string]int32{
+		"": 8888, "tls: {secretName: s}": 9088, "groups: {coordinator: {}, broker: {}}": 8082,
+	} {
 		cluster := wikiWith(t, anonymous+"ingress: {host: druid.example}, "+spec)
 		backend := shared[*networkingv1.Ingress](cluster, "wiki-druid").Spec.Rules[0].HTTP.Paths[0].Backend.Service
 		port := shared[*corev1.Service](cluster, backend.Name).Spec.Ports[0]

@@ -23,7 +23,8 @@ type visitor struct {
 
 func (v visitor) is(t *testing.T, peer networkingv1.NetworkPolicyPeer) bool {
 	if peer.IPBlock != nil || v.address != "" {
-		return peer.IPBlock != nil && v.address != "" && netip.MustParsePrefix(peer.IPBlock.CIDR).Contains(netip.MustParseAddr(v.address))
+		return peer.IPBlock != nil && v.address != "" &&
+			netip.MustParsePrefix(peer.IPBlock.CIDR).Contains(netip.MustParseAddr(v.address))
 	}
 	return (!v.elsewhere || peer.NamespaceSelector != nil) && selects(t, peer.PodSelector, v.labels)
 }
@@ -56,7 +57,9 @@ func TestWhomTheNetworkPoliciesAdmit(t *testing.T) {
 		named    = "networkPolicy: {clients: [{podSelector: {matchLabels: {app: superset}}}]}"
 	)
 	wiki := api.Identity{Name: "wiki"}
-	job := visitor{labels: map[string]string{api.NameLabel: "druid-task", api.InstanceLabel: "wiki", api.ManagedByLabel: api.Manager}}
+	job := visitor{
+		labels: map[string]string{api.NameLabel: "druid-task", api.InstanceLabel: "wiki", api.ManagedByLabel: api.Manager},
+	}
 	broker := visitor{labels: wiki.RoleLabels(api.Broker)}
 	ownHistorical := visitor{labels: map[string]string{api.InstanceLabel: "wiki", api.ComponentLabel: "historical"}}
 	neighbour, stranger := visitor{}, visitor{elsewhere: true}

@@ -41,7 +41,10 @@ func affinity(cluster *api.Cluster, g *api.Group) *corev1.Affinity {
 		}}},
 		PodAntiAffinity: &corev1.PodAntiAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{
 			{Weight: replicasApartWeight, PodAffinityTerm: sameNode(cluster.GroupLabels(g.Role, g.Name))},
-			{Weight: otherTypeWeight, PodAffinityTerm: sameNode(cluster.Labels(), label(api.ServerTypeLabel, metav1.LabelSelectorOpNotIn, serverType))},
+			{
+				Weight: otherTypeWeight, PodAffinityTerm: sameNode(cluster.Labels(),
+					label(api.ServerTypeLabel, metav1.LabelSelectorOpNotIn, serverType)),
+			},
 		}},
 	}
 }

@@ -24,7 +24,9 @@ func RestrictedContainer() *corev1.SecurityContext {
 
 // restrictedPod meets the `restricted` Pod Security level, as whichever user the image or the platform names.
 func restrictedPod() *corev1.PodSecurityContext {
-	return &corev1.PodSecurityContext{RunAsNonRoot: new(true), SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}}
+	return &corev1.PodSecurityContext{
+		RunAsNonRoot: new(true), SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+	}
 }
 
 func pullSecrets(names []api.NameRef) []corev1.LocalObjectReference {
@@ -52,7 +54,9 @@ func basePod(cluster *api.Cluster, g *api.Group, main corev1.Container, configMa
 	labels := cluster.GroupLabels(g.Role, g.Name)
 	labels[api.ServerTypeLabel] = g.Role.ServerType()
 	pod := corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: labels, Annotations: map[string]string{"kubectl.kubernetes.io/default-container": main.Name}},
+		ObjectMeta: metav1.ObjectMeta{
+			Labels: labels, Annotations: map[string]string{"kubectl.kubernetes.io/default-container": main.Name},
+		},
 		Spec: corev1.PodSpec{
 			Containers:                   []corev1.Container{main},
 			ServiceAccountName:           cluster.ServiceAccount(),

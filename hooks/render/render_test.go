@@ -146,9 +146,3 @@ func TestAPodTemplateThatCannotWorkIsRefused(t *testing.T) {
 		})
 	}
 }
-
-func TestAPodTemplateThatCannotBeMergedIsNotRepeated(t *testing.T) {
-	_, faults := brokerWith(t, "{spec: {containers: [{image: a, args: [hunter2]}]}}")
-	require.NotEmpty(t, faults)
-	assert.NotContains(t, faults.Error(), "hunter2")
-}

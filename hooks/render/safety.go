@@ -88,7 +88,9 @@ func (p finishedPod) checkDerby(faults *api.Faults) {
 	_, dir, _ := strings.Cut(rest, "/")
 	// An ephemeral data volume is refused by its own name.
 	field := cmp.Or(p.fieldOf(api.ConnectURI), p.patchField)
-	if own, shared := p.diskAt(dir); field != "" && !strings.Contains(dir, "${") && (strings.HasPrefix(dir, "memory:") || (!own && !shared)) {
+	own, shared := p.diskAt(dir)
+	lasts := (own || shared) && !strings.HasPrefix(dir, "memory:")
+	if field != "" && !lasts && !strings.Contains(dir, "${") {
 		faults.Add(field, "keep it on the volume data, or use PostgreSQL or MySQL in spec.metadataStore",
 			"Derby's database at %s would lie in the pod, and be lost with it", api.Quote(dir))
 	}
@@ -119,8 +121,9 @@ func (p finishedPod) diskAt(dir string) (own, shared bool) {
 }
 
 // checkedOption is a -D option for one of the properties that the checks on stores, rows and access read.
-var checkedOption = regexp.MustCompile(`-D(druid\.(?:indexer\.fork\.property\.druid\.)?(?:storage|metadata|zk|auth|s3\.endpoint|` +
-	`google|azure|broker\.segment|coordinator\.asOverlord|indexer\.storage|server\.tier|properties\.file)\b[-.\w]*)`)
+var checkedOption = regexp.MustCompile(`-D(druid\.(?:indexer\.fork\.property\.druid\.)?` +
+	`(?:storage|metadata|zk|auth|s3\.endpoint|google|azure|broker\.segment|` +
+	`coordinator\.asOverlord|indexer\.storage|server\.tier|properties\.file)\b[-.\w]*)`)
 
 func (p finishedPod) checkHiddenProperties(faults *api.Faults) {
 	main := p.Containers[0]

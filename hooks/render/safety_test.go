@@ -25,11 +25,17 @@ func TestSettingsThatUndoATypedFieldAreRefused(t *testing.T) {
 	set := func(name, value string) string { return "properties: {" + name + ": '" + value + "'}" }
 	field := func(name string) string { return `spec.properties["` + name + `"]` }
 	for name, test := range map[string]struct{ spec, field, says string }{
-		"segments in /tmp":               {set(directory, "/tmp/segments"), field(directory), "be lost with it"},
-		"segments beside the mount":      {set(directory, "/druid/deep-storage/../segments"), field(directory), "be lost with it"},
-		"segments on a pod's disk":       {"jvmOptions: [-D" + directory + "=/druid/data/s]", "spec.jvmOptions[0]", "no Historical can read"},
-		"HDFS with no name node":         {"deepStorage: {hdfs: {directory: /tmp/druid}}", "spec.deepStorage.hdfs.directory", "be lost with it"},
-		"peons with another store":       {"deepStorage: {s3: {bucket: b}}, " + set(peonType, "local"), field(peonType), "peons inherit"},
+		"segments in /tmp":          {set(directory, "/tmp/segments"), field(directory), "be lost with it"},
+		"segments beside the mount": {set(directory, "/druid/deep-storage/../segments"), field(directory), "be lost with it"},
+		"segments on a pod's disk": {
+			"jvmOptions: [-D" + directory + "=/druid/data/s]", "spec.jvmOptions[0]", "no Historical can read",
+		},
+		"HDFS with no name node": {
+			"deepStorage: {hdfs: {directory: /tmp/druid}}", "spec.deepStorage.hdfs.directory", "be lost with it",
+		},
+		"peons with another store": {
+			"deepStorage: {s3: {bucket: b}}, " + set(peonType, "local"), field(peonType), "peons inherit",
+		},
 		"Derby in /tmp":                  {set(address, "jdbc:derby://localhost:1527//tmp/db;create=true"), field(address), "be lost with it"},
 		"Derby in memory":                {set(address, "jdbc:derby://localhost:1527/memory:db"), field(address), "be lost with it"},
 		"a database behind Derby's name": {set(address, "jdbc:postgresql://pg/druid"), field(address), "spec.metadataStore"},
@@ -50,16 +56,21 @@ func TestSettingsThatUndoATypedFieldAreRefused(t *testing.T) {
 
 		"segments elsewhere on the claim": {spec: set(directory, "/druid/deep-storage/old")},
 		"segments on the user's claim":    {spec: set(directory, "/lake/segments") + ", " + lake},
-		"HDFS named by its files":         {spec: "deepStorage: {hdfs: {directory: /druid}}, configFilesFrom: [{configMap: {name: hadoop}}]"},
-		"peons told what they inherit":    {spec: "deepStorage: {s3: {bucket: b}}, " + set(peonType, "s3")},
-		"Derby elsewhere on its disk":     {spec: set(address, "jdbc:derby://localhost:1527//druid/data/old.db;create=true")},
-		"an agent in Java's variable":     {spec: inDruidContainer("env: [{name: JAVA_TOOL_OPTIONS, value: '-javaagent:/a.jar -Ddruid.a=b'}]")},
+		"HDFS named by its files": {
+			spec: "deepStorage: {hdfs: {directory: /druid}}, configFilesFrom: [{configMap: {name: hadoop}}]",
+		},
+		"peons told what they inherit": {spec: "deepStorage: {s3: {bucket: b}}, " + set(peonType, "s3")},
+		"Derby elsewhere on its disk":  {spec: set(address, "jdbc:derby://localhost:1527//druid/data/old.db;create=true")},
+		"an agent in Java's variable": {
+			spec: inDruidContainer("env: [{name: JAVA_TOOL_OPTIONS, value: '-javaagent:/a.jar -Ddruid.a=b'}]"),
+		},
 		"a metrics port of the node":      {spec: inDruidContainer("ports: [{containerPort: 9404, hostPort: 9404}]")},
 		"the node's network with consent": {spec: anonymous + "podTemplate: {spec: {hostNetwork: true}}"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dc := &api.DruidCluster{}
-			require.NoError(t, yaml.UnmarshalStrict([]byte("{metadata: {name: wiki}, spec: {version: 33.0.0, "+test.spec+"}}"), dc))
+			require.NoError(t, yaml.UnmarshalStrict([]byte("{metadata: {name: wiki}, spec: {version: 33.0.0, "+test.spec+"}}"),
+				dc))
 			_, faults := renderCluster(t, dc)
 			if test.field == "" {
 				assert.Empty(t, faults)

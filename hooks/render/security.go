@@ -14,7 +14,8 @@ import (
 // keyStoresScript makes the key stores, and leaves a loop behind that makes them again when the
 // Secret changes. Druid then reloads its certificate, so a renewal needs no restart.
 func keyStoresScript() string {
-	return `convert() { ` + strings.Join(config.ProgramCommand(config.KeyStoresProgram, api.CredentialsPath, api.KeyStoresPath), " ") + `; }
+	convert := config.ProgramCommand(config.KeyStoresProgram, api.CredentialsPath, api.KeyStoresPath)
+	return `convert() { ` + strings.Join(convert, " ") + `; }
 digest() { cat ` + api.CredentialsPath + `/*.crt ` + api.CredentialsPath + `/tls.key | sha256sum; }
 converted=$(digest)
 convert || exit 1

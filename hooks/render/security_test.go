@@ -12,7 +12,8 @@ import (
 
 const (
 	withTLS    = "tls: {secretName: s}"
-	withLogins = "authentication: {basic: {adminPasswordFrom: {secretKeyRef: {name: p, key: a}}, internalPasswordFrom: {secretKeyRef: {name: p, key: i}}}}"
+	withLogins = "authentication: {basic: {adminPasswordFrom: {secretKeyRef: {name: p, key: a}}, internalPasswordFrom: " +
+		"{secretKeyRef: {name: p, key: i}}}}"
 )
 
 func TestASecuredWorkerStillDrains(t *testing.T) {
@@ -20,9 +21,11 @@ func TestASecuredWorkerStillDrains(t *testing.T) {
 		security render.Security
 		drain    string
 	}{
-		"":                          {render.Security{}, "http://127.0.0.1:8091 4500"},
-		withLogins:                  {render.Security{Authentication: true}, "DrainWorker 8091 4500 probe.wiki-headless.default.svc"},
-		withTLS:                     {render.Security{TLS: true}, "DrainWorker 8291 4500 probe.wiki-headless.default.svc /druid/key-stores/trust.jks"},
+		"":         {render.Security{}, "http://127.0.0.1:8091 4500"},
+		withLogins: {render.Security{Authentication: true}, "DrainWorker 8091 4500 probe.wiki-headless.default.svc"},
+		withTLS: {
+			render.Security{TLS: true}, "DrainWorker 8291 4500 probe.wiki-headless.default.svc /druid/key-stores/trust.jks",
+		},
 		withTLS + ", " + withLogins: {render.Security{TLS: true, Authentication: true}, "trust.jks"},
 	} {
 		pod := podOf(wikiWith(t, spec), "middlemanager")
@@ -51,5 +54,6 @@ func TestAWorkerSealsItsCredentialsWhateverItsCommand(t *testing.T) {
 		return strings.Join(podOf(wikiWith(t, spec), "middlemanager").Spec.Containers[0].Command, " ")
 	}
 	assert.Equal(t, seal+command(""), command(withLogins+", podTemplate: {metadata: {labels: {a: b}}}"))
-	assert.Equal(t, seal+"tini java", command(withLogins+", podTemplate: {spec: {containers: [{name: druid, command: [tini, java]}]}}"))
+	assert.Equal(t, seal+"tini java",
+		command(withLogins+", podTemplate: {spec: {containers: [{name: druid, command: [tini, java]}]}}"))
 }

@@ -29,7 +29,9 @@ func headlessService(cluster *api.Cluster) *corev1.Service {
 	return &corev1.Service{
 		TypeMeta:   serviceType,
 		ObjectMeta: Meta(cluster.Identity, cluster.HeadlessService(), cluster.Labels()),
-		Spec:       corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone, PublishNotReadyAddresses: true, Selector: cluster.Labels()},
+		Spec: corev1.ServiceSpec{
+			ClusterIP: corev1.ClusterIPNone, PublishNotReadyAddresses: true, Selector: cluster.Labels(),
+		},
 	}
 }
 

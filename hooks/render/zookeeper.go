@@ -79,7 +79,8 @@ func serverLine(id, host string) string {
 func Servers(id api.Identity, members int32) []string {
 	var lines []string
 	for ordinal := range members {
-		lines = append(lines, serverLine(strconv.Itoa(int(ordinal)+1), api.PodName(id.Service(api.ZooKeeper), ordinal)+"."+id.PodDomain()))
+		lines = append(lines, serverLine(strconv.Itoa(int(ordinal)+1),
+			api.PodName(id.Service(api.ZooKeeper), ordinal)+"."+id.PodDomain()))
 	}
 	return lines
 }
@@ -92,7 +93,9 @@ func MembersConfigMap(id api.Identity, members int32, forming bool) *corev1.Conf
 	return &corev1.ConfigMap{
 		TypeMeta:   configMapType,
 		ObjectMeta: Meta(id, MembersConfigMapName(id), id.GroupLabels(api.ZooKeeper, string(api.ZooKeeper))),
-		Data:       map[string]string{ServersKey: strings.Join(Servers(id, members), "\n"), FormingKey: strconv.FormatBool(forming)},
+		Data: map[string]string{
+			ServersKey: strings.Join(Servers(id, members), "\n"), FormingKey: strconv.FormatBool(forming),
+		},
 	}
 }
 
@@ -137,6 +140,7 @@ func zooKeeperMember(cluster *api.Cluster) corev1.Container {
 }
 
 func askZooKeeper(word, answer string) corev1.ProbeHandler {
-	script := fmt.Sprintf("exec 3<>/dev/tcp/127.0.0.1/%d && printf %s >&3 && grep -Eq '%s' <&3", api.ZooKeeper.Port(), word, answer)
+	script := fmt.Sprintf("exec 3<>/dev/tcp/127.0.0.1/%d && printf %s >&3 && grep -Eq '%s' <&3", api.ZooKeeper.Port(), word,
+		answer)
 	return corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"bash", "-c", script}}}
 }

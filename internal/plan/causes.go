@@ -118,7 +118,9 @@ func configSettings(conf *config.Config) map[string]setting {
 			shown = credential.Hidden
 		}
 		earlier := all["JVM option "+name]
-		all["JVM option "+name] = setting{strings.TrimSpace(earlier.value + " " + value), strings.TrimSpace(earlier.shown + " " + shown)}
+		all["JVM option "+name] = setting{
+			strings.TrimSpace(earlier.value + " " + value), strings.TrimSpace(earlier.shown + " " + shown),
+		}
 	}
 	for name, content := range conf.Files {
 		if name == config.PropertiesFile || name == config.JVMFile {

@@ -19,9 +19,13 @@ func TestTheLaterOfTwoClustersOnOneDatabaseIsRefused(t *testing.T) {
 		old, edited string
 		want        []plan.Outcome
 	}{
-		"a newcomer, though it is listed first": {on("a", "one"), on("b", "one") + on("a", "one"), []plan.Outcome{plan.Refused, plan.NoChange}},
-		"beside one that the edit leaves out":   {on("a", "one"), on("b", "one"), []plan.Outcome{plan.Refused}},
-		"not with a database of its own":        {on("a", "one"), on("b", "two") + on("a", "one"), []plan.Outcome{plan.Change, plan.NoChange}},
+		"a newcomer, though it is listed first": {
+			on("a", "one"), on("b", "one") + on("a", "one"), []plan.Outcome{plan.Refused, plan.NoChange},
+		},
+		"beside one that the edit leaves out": {on("a", "one"), on("b", "one"), []plan.Outcome{plan.Refused}},
+		"not with a database of its own": {
+			on("a", "one"), on("b", "two") + on("a", "one"), []plan.Outcome{plan.Change, plan.NoChange},
+		},
 	} {
 		report, err := makeReport(t, test.old, test.edited)
 		require.NoError(t, err, name)

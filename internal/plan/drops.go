@@ -33,7 +33,8 @@ func drops(old, next *api.DruidCluster, now time.Time) (found []Drop) {
 	if len(after.Default) == 0 {
 		after.Default = before.Default
 	}
-	names := slices.Concat([]string{""}, slices.Collect(maps.Keys(before.Datasources)), slices.Collect(maps.Keys(after.Datasources)))
+	names := slices.Concat([]string{""}, slices.Collect(maps.Keys(before.Datasources)),
+		slices.Collect(maps.Keys(after.Datasources)))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		was := api.Retention(slices.Concat(before.Datasources[name], before.Default))

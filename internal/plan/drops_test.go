@@ -36,8 +36,12 @@ func TestWhoseDataAnEditDrops(t *testing.T) {
 	}{
 		"a first default chain":              {"null", "{" + month + "}", []string{""}},
 		"not a datasource that keeps it all": {"null", "{" + month + ", datasources: {a: " + forever + "}}", []string{""}},
-		"a datasource that leaves the spec":  {"{" + month + ", datasources: {a: " + forever + "}}", "{" + month + "}", []string{"a"}},
-		"one under a default that stays":     {"{" + month + ", datasources: {a: " + forever + "}}", "{datasources: {b: []}}", []string{"a"}},
+		"a datasource that leaves the spec": {
+			"{" + month + ", datasources: {a: " + forever + "}}", "{" + month + "}", []string{"a"},
+		},
+		"one under a default that stays": {
+			"{" + month + ", datasources: {a: " + forever + "}}", "{datasources: {b: []}}", []string{"a"},
+		},
 		"nothing when the rules are removed": {"{" + month + ", datasources: {a: " + forever + "}}", "null", nil},
 		"nothing for a longer period":        {"{" + month + "}", "{default: " + keeping("P2M") + "}", nil},
 		"nothing for rules that are refused": {"null", "{default: [{type: dropForever}, {type: loadForever}]}", nil},

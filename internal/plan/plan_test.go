@@ -15,7 +15,8 @@ import (
 )
 
 func cluster(spec, historical string) string {
-	return "{apiVersion: druid-hooks.dev/v1, kind: DruidCluster, metadata: {name: wiki}, spec: {version: 33.0.0, zookeeper: {connect: zk}, groups: {coordinator: {}, broker: {}, historical: {" +
+	return "{apiVersion: druid-hooks.dev/v1, kind: DruidCluster, metadata: {name: wiki}, spec: {version: 33.0.0, zookeeper: " +
+		"{connect: zk}, groups: {coordinator: {}, broker: {}, historical: {" +
 		historical + "}}, " + spec + "}}\n"
 }
 
@@ -24,7 +25,8 @@ func makeReport(t *testing.T, old, edited string) (*plan.Report, error) {
 	require.NoError(t, err)
 	after, err := manifest.Read(strings.NewReader(edited))
 	require.NoError(t, err)
-	return plan.Make(hooks.Hooks{Image: "druid-hooks:test"}, before, after, time.Date(2030, time.March, 15, 12, 0, 0, 0, time.UTC))
+	return plan.Make(hooks.Hooks{Image: "druid-hooks:test"}, before, after,
+		time.Date(2030, time.March, 15, 12, 0, 0, 0, time.UTC))
 }
 
 func TestWhatAnEditWillDo(t *testing.T) {
@@ -35,15 +37,18 @@ func TestWhatAnEditWillDo(t *testing.T) {
 		outcome     plan.Outcome
 		says        []string
 	}{
-		"nothing":             {plain, plain, plan.NoChange, []string{"default/wiki: no change\n"}},
-		"a default spelt out": {plain, cluster("size: micro", "replicas: 2, volumes: {data: {size: 10240Mi}}"), plan.NoChange, nil},
+		"nothing": {plain, plain, plan.NoChange, []string{"default/wiki: no change\n"}},
+		"a default spelt out": {
+			plain, cluster("size: micro", "replicas: 2, volumes: {data: {size: 10240Mi}}"), plan.NoChange, nil,
+		},
 		"a property": {plain, cluster("", "replicas: 2, properties: {druid.a: 1}"), plan.Change,
 			[]string{"1. historical: wiki-historical-1, wiki-historical-0, because of\n       druid.a: (unset) -> 1\n"}},
 		"an image": {plain, cluster("image: mine", "replicas: 2"), plan.Change,
 			[]string{"2. broker", "3. coordinator", "pod.spec.containers[druid].image: apache/druid:33.0.0 -> mine"}},
 		"a larger disk": {plain, cluster("", "replicas: 2, volumes: {data: {size: 11Gi}}"), plan.Change,
 			[]string{"No pod restarts", "data-wiki-historical-1: 10Gi -> 11Gi"}},
-		"a restart for the cache": {plain, cluster("", "replicas: 2, restartAfterGrowth: true, volumes: {data: {size: 11Gi}}"), plan.Change,
+		"a restart for the cache": {plain, cluster("", "replicas: 2, restartAfterGrowth: true, volumes: {data: {size: 11Gi}}"),
+			plan.Change,
 			[]string{"because of\n       restartAfterGrowth"}},
 		"fewer replicas": {plain, cluster("", ""), plan.Change, []string{"historical: 2 -> 1", "decommission wiki-historical-1"}},
 		"a new cluster":  {"", plain, plan.Change, []string{"create the StatefulSet wiki-broker", "this one is new"}},

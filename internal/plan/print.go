@@ -16,12 +16,16 @@ type style struct {
 
 // Text is the report for a terminal.
 func (r *Report) Text() string {
-	return r.write(style{title: "%s\n", heading: "\n%s:\n", item: "  %s%s\n", subitem: "       %s\n", name: printable, prose: printable})
+	return r.write(style{
+		title: "%s\n", heading: "\n%s:\n", item: "  %s%s\n", subitem: "       %s\n", name: printable, prose: printable,
+	})
 }
 
 // Markdown is the report for a pull request.
 func (r *Report) Markdown() string {
-	return r.write(style{title: "### %s\n", heading: "\n**%s**\n\n", item: "%s%s\n", subitem: "    - %s\n", name: codeSpan, prose: escapeMarkdown})
+	return r.write(style{
+		title: "### %s\n", heading: "\n**%s**\n\n", item: "%s%s\n", subitem: "    - %s\n", name: codeSpan, prose: escapeMarkdown,
+	})
 }
 
 func (r *Report) write(s style) string {
@@ -51,7 +55,8 @@ func (p *Plan) write(s style) string {
 		out.WriteString("\nNo pod restarts.\n")
 	}
 	for i, restart := range p.Restarts {
-		fmt.Fprintf(&out, s.item, strconv.Itoa(i+1)+". ", s.name(restart.Group)+": "+s.name(strings.Join(restart.Pods, ", "))+", because of")
+		fmt.Fprintf(&out, s.item, strconv.Itoa(i+1)+". ",
+			s.name(restart.Group)+": "+s.name(strings.Join(restart.Pods, ", "))+", because of")
 		for _, cause := range restart.Causes {
 			fmt.Fprintf(&out, s.subitem, cause.write(s))
 		}
@@ -59,7 +64,8 @@ func (p *Plan) write(s style) string {
 	section("Groups scale", len(p.Scales), func(i int) string {
 		return fmt.Sprintf("%s: %d -> %d", s.name(p.Scales[i].Group), p.Scales[i].From, p.Scales[i].To)
 	})
-	section("Disks grow", len(p.Disks), func(i int) string { return s.name(p.Disks[i].Claim) + ": " + p.Disks[i].From + " -> " + p.Disks[i].To })
+	section("Disks grow", len(p.Disks),
+		func(i int) string { return s.name(p.Disks[i].Claim) + ": " + p.Disks[i].From + " -> " + p.Disks[i].To })
 	section("Other changes", len(p.Others), func(i int) string { return s.prose(p.Others[i]) })
 	section("Warnings", len(p.Warnings), func(i int) string { return s.prose(p.Warnings[i]) })
 	return out.String()
@@ -102,6 +108,9 @@ func codeSpan(text string) string {
 }
 
 // escapeMarkdown also breaks an @mention, which would notify somebody.
-var markdownEscapes = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "<", `\<`, "&", `\&`, "~", `\~`, "@", "@<!-- -->")
+var markdownEscapes = strings.NewReplacer(
+	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "<", `\<`,
+	"&", `\&`, "~", `\~`, "@", "@<!-- -->",
+)
 
 func escapeMarkdown(text string) string { return markdownEscapes.Replace(printable(text)) }

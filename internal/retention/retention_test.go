@@ -60,9 +60,11 @@ func TestWhatAnEditLoses(t *testing.T) {
 		"minutes for months": {
 			"loadByPeriod P24M, dropForever", "loadByPeriod PT24M, dropForever", "2028-03-31 12:00 to 2030-03-31 11:36 dropped",
 		},
-		"a first drop rule":         {"loadForever", "dropBeforeByPeriod P1M, loadForever", "open to 2030-02-28 12:00 dropped"},
-		"the future":                {"loadForever", "loadByPeriod P999999Y past, dropForever", "2030-03-31 12:00 to open dropped"},
-		"no copies":                 {"loadForever", "loadByInterval 2020/2021 none, loadForever", "2020-01-01 00:00 to 2021-01-01 00:00 unloaded"},
+		"a first drop rule": {"loadForever", "dropBeforeByPeriod P1M, loadForever", "open to 2030-02-28 12:00 dropped"},
+		"the future":        {"loadForever", "loadByPeriod P999999Y past, dropForever", "2030-03-31 12:00 to open dropped"},
+		"no copies": {
+			"loadForever", "loadByInterval 2020/2021 none, loadForever", "2020-01-01 00:00 to 2021-01-01 00:00 unloaded",
+		},
 		"no rule":                   {"loadForever", "loadByPeriod P1D", "open to 2030-03-30 12:00 unmatched"},
 		"unloaded and then dropped": {"loadForever none", "dropForever", "open to open dropped"},
 		"a drop that is unclear":    {"loadForever", "dropByInterval 2020-W01/2020-W02, loadForever", "open to open dropped"},

@@ -997,8 +997,9 @@ spec:
                   - message: a group's role cannot change; add a group with the new
                       role and remove this one
                     rule: '!has(self.role) || !has(oldSelf.role) || self.role == oldSelf.role'
-                description: 'The groups of pods, by name; each is one StatefulSet.
-                  Default: one coordinator, broker, router, historical and middlemanager.'
+                description: |-
+                  The groups of pods, by name; each is one StatefulSet. Default: one coordinator, broker, router, historical and
+                  middlemanager.
                 maxProperties: 100
                 type: object
               helperResources:
@@ -1865,9 +1866,9 @@ spec:
                   it on or off.
                 properties:
                   secretName:
-                    description: A Secret with tls.crt, tls.key and ca.crt, as cert-manager
-                      writes it. The certificate must name *.<cluster>-headless.<namespace>.svc
-                      and the cluster's Services.
+                    description: |-
+                      A Secret with tls.crt, tls.key and ca.crt, as cert-manager writes it. The certificate must name
+                      *.<cluster>-headless.<namespace>.svc and the cluster's Services.
                     type: string
                 required:
                 - secretName

@@ -14,7 +14,9 @@ import (
 
 func cluster(t *testing.T, name string) Cluster {
 	group := func(name string, role sizing.Role, replicas int, options ...string) sizing.Group {
-		result, err := sizing.Balance(sizing.Request{Role: role, Hardware: sizing.Hardware{MilliCPU: 2500, Memory: 16 * sizing.GiB}, JVMOptions: options})
+		result, err := sizing.Balance(sizing.Request{
+			Role: role, Hardware: sizing.Hardware{MilliCPU: 2500, Memory: 16 * sizing.GiB}, JVMOptions: options,
+		})
 		require.NoError(t, err)
 		return sizing.Group{Name: name, Role: role, Replicas: replicas, Result: result}
 	}
@@ -46,7 +48,11 @@ func TestText(t *testing.T) {
 
 func TestBar(t *testing.T) {
 	shares := func(heap, direct, free int64) []sizing.Share {
-		return []sizing.Share{{Kind: sizing.ShareHeap, Bytes: heap}, {Kind: sizing.ShareDirect, Bytes: direct}, {Kind: sizing.ShareFree, Bytes: free}}
+		return []sizing.Share{
+			{
+				Kind: sizing.ShareHeap, Bytes: heap,
+			}, {Kind: sizing.ShareDirect, Bytes: direct}, {Kind: sizing.ShareFree, Bytes: free},
+		}
 	}
 	for want, shares := range map[string][]sizing.Share{
 		"HHHHHDDD..": shares(50, 30, 20),
@@ -72,7 +78,8 @@ func TestJSON(t *testing.T) {
 
 	hot, worker := doc.Groups[0], doc.Groups[3]
 	for key, want := range map[string]string{
-		"cluster": `"a"`, "name": `"hot"`, "role": `"historical"`, "replicas": "2", "milliCPU": "2500", "memory": "17179869184", "heap": "4294967296",
+		"cluster": `"a"`, "name": `"hot"`, "role": `"historical"`, "replicas": "2", "milliCPU": "2500", "memory": "17179869184",
+		"heap": "4294967296",
 	} {
 		assert.Equal(t, want, string(hot[key]), key)
 	}

@@ -108,7 +108,8 @@ func (b *builder) checkCacheLocations() {
 		}
 		if used[v.Name] += min(size, math.MaxInt64-used[v.Name]); used[v.Name] > v.Size.Value() {
 			b.Add(field, "lower maxSize, raise "+v.Field+".size, or remove the property so that the cache follows the disk",
-				"a cache of %s makes %d bytes on the volume %s of the group %s, which has %s (%d bytes)", asked, used[v.Name], v.Name, b.group.Name, &v.Size, v.Size.Value())
+				"a cache of %s makes %d bytes on the volume %s of the group %s, which has %s (%d bytes)",
+				asked, used[v.Name], v.Name, b.group.Name, &v.Size, v.Size.Value())
 		}
 	}
 }
@@ -137,7 +138,8 @@ func (b *builder) checkOutsideVolumes(field, dir, asked string) {
 		volumes = append(volumes, fmt.Sprintf("%s (%d bytes) at %s", &v.Size, v.Size.Value(), v.MountPath))
 	}
 	b.Add(field, "choose a path on a volume that is large enough, or remove the property so that the cache follows the disk",
-		"a cache of %s at %s is on no volume of the group %s, which has %s", asked, api.Quote(dir), b.group.Name, strings.Join(volumes, " and "))
+		"a cache of %s at %s is on no volume of the group %s, which has %s",
+		asked, api.Quote(dir), b.group.Name, strings.Join(volumes, " and "))
 }
 
 // volumeHolding finds the innermost mount above a directory.

@@ -61,7 +61,8 @@ func (b *builder) usesDeepStorage() bool {
 		// A Broker reads it for broadcast segments, for the results of queries from deep storage, and for lookups in files.
 		_, _, broadcast := b.group.Setting(CacheProperty)
 		_, _, results := b.group.Setting("druid.msq.intermediate.storage.enable")
-		return broadcast || results || slices.ContainsFunc(b.extensions, func(name string) bool { return strings.Contains(name, "lookup") })
+		isLookup := func(extension string) bool { return strings.Contains(extension, "lookup") }
+		return broadcast || results || slices.ContainsFunc(b.extensions, isLookup)
 	}
 	return true
 }

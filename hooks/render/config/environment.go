@@ -37,10 +37,12 @@ func takesPasswordProvider(property string) bool {
 		return true
 	case strings.HasPrefix(property, "druid.auth.pac4j."):
 		return strings.HasSuffix(property, ".cookiePassphrase") || strings.HasSuffix(property, ".clientSecret")
-	case strings.HasPrefix(property, "druid.s3.proxy."), strings.HasPrefix(property, "druid.emitter.") && !strings.HasPrefix(property, "druid.emitter.http."):
+	case strings.HasPrefix(property, "druid.s3.proxy."),
+		strings.HasPrefix(property, "druid.emitter.") && !strings.HasPrefix(property, "druid.emitter.http."):
 		return false
 	}
-	return strings.HasPrefix(property, "druid.") && (strings.HasSuffix(strings.ToLower(property), "password") || strings.HasSuffix(property, ".basicAuthentication"))
+	return strings.HasPrefix(property, "druid.") &&
+		(strings.HasSuffix(strings.ToLower(property), "password") || strings.HasSuffix(property, ".basicAuthentication"))
 }
 
 // propertyVariable is readable, and its checksum keeps a.b apart from a_b.
@@ -62,9 +64,13 @@ func (b *builder) setEnv(name, value string) {
 func (b *builder) setEnvFrom(name string, from *api.ValueFrom) {
 	source := &corev1.EnvVarSource{}
 	if ref := from.SecretKeyRef; ref != nil {
-		source.SecretKeyRef = &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}, Key: ref.Key}
+		source.SecretKeyRef = &corev1.SecretKeySelector{
+			LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}, Key: ref.Key,
+		}
 	} else if ref := from.ConfigMapKeyRef; ref != nil {
-		source.ConfigMapKeyRef = &corev1.ConfigMapKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}, Key: ref.Key}
+		source.ConfigMapKeyRef = &corev1.ConfigMapKeySelector{
+			LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}, Key: ref.Key,
+		}
 	}
 	b.unsetEnv(name)
 	b.Env = append(b.Env, corev1.EnvVar{Name: name, ValueFrom: source})

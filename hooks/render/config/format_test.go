@@ -18,7 +18,10 @@ import (
 
 // awkwardTexts are seeded mixtures of everything that either file format gives a meaning to.
 func awkwardTexts() []string {
-	pieces := []string{" ", "\t", "\n", "\r", "\f", `\`, `\u0041`, `"`, "'", "#", "!", "=", ":", "@", "$", "${x}", "$(X)", "%", "a", "é", "漢", "😀", "\u2028", "\x01", "\x7f"}
+	pieces := []string{
+		" ", "\t", "\n", "\r", "\f", `\`, `\u0041`, `"`, "'", "#", "!", "=", ":", "@", "$", "${x}", "$(X)", "%", "a", "é", "漢",
+		"😀", "\u2028", "\x01", "\x7f",
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	texts := append([]string{""}, pieces...)
 	for range 500 {

@@ -12,7 +12,8 @@ import (
 const (
 	textLayout = `<PatternLayout pattern="%d{ISO8601} %p [%t] %c - %m%n"/>`
 	// A pattern needs no jar besides log4j's own, which its JSON layouts do.
-	jsonLayout = `<PatternLayout alwaysWriteExceptions="false" pattern='{"time":"%d{ISO8601_PERIOD}{UTC}Z","level":"%p","thread":"%enc{%t}{JSON}",` +
+	jsonLayout = `<PatternLayout alwaysWriteExceptions="false" pattern='{"time":"%d{ISO8601_PERIOD}{UTC}Z",` +
+		`"level":"%p","thread":"%enc{%t}{JSON}",` +
 		`"logger":"%enc{%c}{JSON}","message":"%enc{%m}{JSON}"%notEmpty{,"exception":"%enc{%ex}{JSON}"}}%n'/>`
 )
 

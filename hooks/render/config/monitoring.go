@@ -24,7 +24,8 @@ func (b *builder) monitoring() {
 	}
 	const http = "druid.emitter.http."
 	b.set("druid.emitter", "http")
-	b.set(http+"recipientBaseUrl", fmt.Sprintf("%s://%s.%s.svc:%d%s", b.cluster.Scheme(), b.cluster.Exporter(), b.cluster.Namespace, api.EventsPort, api.EventsPath))
+	b.set(http+"recipientBaseUrl", fmt.Sprintf("%s://%s.%s.svc:%d%s", b.cluster.Scheme(), b.cluster.Exporter(),
+		b.cluster.Namespace, api.EventsPort, api.EventsPath))
 	b.set(http+"flushMillis", "5000")
 	b.set(http+"flushCount", "2000")
 	// By default a process that stops waits for ever for its last batch to be taken.
@@ -33,7 +34,8 @@ func (b *builder) monitoring() {
 	// minHttpTimeoutMillis is no floor on that: Druid drops the batch instead of waiting longer.
 	b.set(http+"httpTimeoutAllowanceFactor", "10")
 	b.set(http+"maxBatchSize", strconv.Itoa(smallestBatch))
-	b.set(http+"batchQueueSizeLimit", strconv.FormatInt(min(max(b.Sizing.Heap/heapPerQueuedBatch, shortestQueue), longestQueue), 10))
+	b.set(http+"batchQueueSizeLimit",
+		strconv.FormatInt(min(max(b.Sizing.Heap/heapPerQueuedBatch, shortestQueue), longestQueue), 10))
 	b.set("druid.monitoring.emissionPeriod", "PT15S")
 	b.set("druid.monitoring.monitors", asJSON(b.monitors()))
 	// The emitter's HTTP client would take two threads a core, and each of them 4 MiB of the query buffers' direct memory.

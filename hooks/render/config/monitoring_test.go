@@ -56,7 +56,8 @@ func TestFullQueuesTakeAtMostAnEighthOfAnyHeap(t *testing.T) {
 }
 
 func TestAGroupsLoggingIsLaidOverTheClusters(t *testing.T) {
-	const spec = "logging: {format: json, level: warn, loggers: {a: debug, b: debug}}, groups: {coordinator: {}, broker: {logging: {level: error, loggers: {b: none}}}}"
+	const spec = "logging: {format: json, level: warn, loggers: {a: debug, b: debug}}, groups: {coordinator: {}, broker: " +
+		"{logging: {level: error, loggers: {b: none}}}}"
 	type logger struct {
 		Name  string `xml:"name,attr"`
 		Level string `xml:"level,attr"`

@@ -35,21 +35,30 @@ func TestSaferDefaults(t *testing.T) {
 	}{
 		"a worker's state is on its disk": {api.MiddleManager, "", baseDir, "/druid/data/worker"},
 		"and so is an Indexer's": {
-			api.Indexer, "groups: {coordinator: {}, broker: {}, indexer: {volumes: {data: {mountPath: /a}}}}", baseDir, "/a/worker",
+			api.Indexer, "groups: {coordinator: {}, broker: {}, indexer: {volumes: {data: {mountPath: /a}}}}", baseDir,
+			"/a/worker",
 		},
-		"unused segments are kept":          {api.Coordinator, "version: 38.0.0", kill, "false"},
-		"unless the spec asks":              {api.Coordinator, "version: 38.0.0, properties: {" + kill + ": true}", kill, "true"},
-		"inputs need a permission":          {api.Coordinator, secured, inputs, "true"},
-		"in SQL too":                        {api.Broker, secured, inputs, "true"},
-		"with the user's own chain too":     {api.Broker, "properties: {druid.auth.authenticatorChain: [ldap]}", inputs, "true"},
-		"not without authentication":        {api.Broker, "", inputs, ""},
-		"Druid is told of MySQL's TLS":      {api.Coordinator, mysql("useSSL: true"), useSSL, "true"},
-		"also when it is asked as a mode":   {api.Coordinator, mysql("sslMode: REQUIRED"), useSSL, "true"},
-		"or in an address of the user's":    {api.Coordinator, mysql("") + ", properties: {" + uri + ": 'jdbc:mysql://a/b?useSSL=true'}", useSSL, "true"},
-		"and not when nobody asks":          {api.Coordinator, mysql("useSSL: false"), useSSL, ""},
-		"the driver may not fall back":      {api.Coordinator, mysql("useSSL: true"), uri, "jdbc:mysql://db:3306/d?useSSL=true&requireSSL=true"},
-		"nor with Druid's own setting":      {api.Coordinator, mysql("") + ", properties: {" + useSSL + ": true}", uri, "jdbc:mysql://db:3306/d?requireSSL=true"},
-		"a certificate to check is checked": {api.Coordinator, mysql("sslMode: VERIFY_CA"), "druid.metadata.mysql.ssl.verifyServerCertificate", "true"},
+		"unused segments are kept":        {api.Coordinator, "version: 38.0.0", kill, "false"},
+		"unless the spec asks":            {api.Coordinator, "version: 38.0.0, properties: {" + kill + ": true}", kill, "true"},
+		"inputs need a permission":        {api.Coordinator, secured, inputs, "true"},
+		"in SQL too":                      {api.Broker, secured, inputs, "true"},
+		"with the user's own chain too":   {api.Broker, "properties: {druid.auth.authenticatorChain: [ldap]}", inputs, "true"},
+		"not without authentication":      {api.Broker, "", inputs, ""},
+		"Druid is told of MySQL's TLS":    {api.Coordinator, mysql("useSSL: true"), useSSL, "true"},
+		"also when it is asked as a mode": {api.Coordinator, mysql("sslMode: REQUIRED"), useSSL, "true"},
+		"or in an address of the user's": {
+			api.Coordinator, mysql("") + ", properties: {" + uri + ": 'jdbc:mysql://a/b?useSSL=true'}", useSSL, "true",
+		},
+		"and not when nobody asks": {api.Coordinator, mysql("useSSL: false"), useSSL, ""},
+		"the driver may not fall back": {
+			api.Coordinator, mysql("useSSL: true"), uri, "jdbc:mysql://db:3306/d?useSSL=true&requireSSL=true",
+		},
+		"nor with Druid's own setting": {
+			api.Coordinator, mysql("") + ", properties: {" + useSSL + ": true}", uri, "jdbc:mysql://db:3306/d?requireSSL=true",
+		},
+		"a certificate to check is checked": {
+			api.Coordinator, mysql("sslMode: VERIFY_CA"), "druid.metadata.mysql.ssl.verifyServerCertificate", "true",
+		},
 	} {
 		assert.Equal(t, test.want, configOf(t, test.role, test.spec).Properties[test.property], name)
 	}
@@ -71,8 +80,14 @@ func TestOnlyRolesThatUseDeepStorageGetItsKeys(t *testing.T) {
 			{api.Broker, "", false},
 			{api.Broker, "properties: {druid.msq.intermediate.storage.enable: true}", true},
 			{api.Broker, "extensions: [druid-lookups-cached-global]", true},
-			{api.Broker, "groups: {coordinator: {}, broker: {properties: {druid.segmentCache.locations: [{path: /tmp/a}]}}}", true},
-			{api.Router, "groups: {coordinator: {}, broker: {}, router: {propertiesFrom: {druid.s3.secretKey: " + storeKey + "}}}", true},
+			{
+				api.Broker, "groups: {coordinator: {}, broker: {properties: {druid.segmentCache.locations: [{path: /tmp/a}]}}}",
+				true,
+			},
+			{
+				api.Router, "groups: {coordinator: {}, broker: {}, router: {propertiesFrom: {druid.s3.secretKey: " + storeKey +
+					"}}}", true,
+			},
 			{api.Coordinator, "", true},
 			{api.Coordinator, withOverlord, false},
 			{api.Overlord, withOverlord, true},
@@ -82,7 +97,8 @@ func TestOnlyRolesThatUseDeepStorageGetItsKeys(t *testing.T) {
 			built := configOf(t, test.role, store+", "+test.spec)
 			references, err := json.Marshal([]any{built.Env, built.Credentials})
 			require.NoError(t, err)
-			assert.Equal(t, test.want, strings.Contains(string(references), `"name":"store"`), "%s with %s, %s", test.role, store, test.spec)
+			assert.Equal(t, test.want, strings.Contains(string(references), `"name":"store"`), "%s with %s, %s", test.role, store,
+				test.spec)
 		}
 	}
 }

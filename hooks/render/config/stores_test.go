@@ -26,21 +26,31 @@ func TestPropertiesFollowFromTheSpec(t *testing.T) {
 	const (
 		absent   = "(absent)"
 		key      = "{secretKeyRef: {name: keys, key: k}}"
-		postgres = "metadataStore: {postgresql: {host: pg, user: '${x}', parameters: {sslmode: require}, passwordFrom: " + key + "}}"
+		postgres = "metadataStore: {postgresql: {host: pg, user: '${x}', parameters: {sslmode: require}, passwordFrom: " + key +
+			"}}"
 		overlord = "groups: {coordinator: {}, overlord: {}, broker: {}}"
 	)
 	for _, test := range []struct {
 		role                 api.Role
 		spec, property, want string
 	}{
-		{api.Coordinator, postgres, "druid.metadata.storage.connector.connectURI", "jdbc:postgresql://pg:5432/druid?sslmode=require"},
+		{
+			api.Coordinator, postgres, "druid.metadata.storage.connector.connectURI",
+			"jdbc:postgresql://pg:5432/druid?sslmode=require",
+		},
 		{api.Coordinator, postgres, "druid.metadata.storage.connector.user", "$${x}"},
 		{api.Coordinator, postgres, "druid.metadata.storage.connector.password", `{"type":"environment","variable":"PROPERTY_`},
 		{api.Broker, postgres, "druid.metadata.storage.connector.password", absent},
-		{api.Coordinator, "image: mine, metadataStore: {mysql: {host: '::1', user: u}}", "druid.metadata.storage.connector.connectURI", "jdbc:mysql://[::1]:3306/druid"},
+		{
+			api.Coordinator, "image: mine, metadataStore: {mysql: {host: '::1', user: u}}",
+			"druid.metadata.storage.connector.connectURI", "jdbc:mysql://[::1]:3306/druid",
+		},
 		{api.Coordinator, "", "druid.coordinator.asOverlord.enabled", "true"},
 		{api.Coordinator, overlord, "druid.coordinator.asOverlord.enabled", absent},
-		{api.Overlord, overlord, "druid.metadata.storage.connector.connectURI", "jdbc:derby://wiki-coordinator-0.wiki-headless.default.svc:1527//druid/data/metadata.db"},
+		{
+			api.Overlord, overlord, "druid.metadata.storage.connector.connectURI",
+			"jdbc:derby://wiki-coordinator-0.wiki-headless.default.svc:1527//druid/data/metadata.db",
+		},
 		{api.Broker, "zookeeper: {connect: 'a:2181,b:2181/x/y/'}", "druid.zk.service.host", "a:2181,b:2181"},
 		{api.Broker, "zookeeper: {connect: 'a:2181,b:2181/x/y/'}", "druid.zk.paths.base", "/x/y"},
 		{api.Broker, "zookeeper: {connect: 'a:2181'}", "druid.zk.paths.base", "/druid/default/wiki"},
@@ -49,10 +59,19 @@ func TestPropertiesFollowFromTheSpec(t *testing.T) {
 		{api.Historical, "deepStorage: {s3: {bucket: b, endpoint: 'http://s3:9000'}}", "druid.s3.enablePathStyleAccess", "true"},
 		{api.Historical, "deepStorage: {gcs: {bucket: b}}", "druid.extensions.loadList", `"druid-google-extensions"`},
 		{api.Historical, "deepStorage: {azure: {account: a, container: c}}", "druid.azure.useAzureCredentialsChain", "true"},
-		{api.Historical, "deepStorage: {azure: {account: a, container: c, keyFrom: " + key + "}}", "druid.azure.key", "${env:PROPERTY_"},
-		{api.Historical, "deepStorage: {hdfs: {directory: 'hdfs://nn/druid/'}}", "druid.indexer.logs.directory", "hdfs://nn/druid/task-logs"},
+		{
+			api.Historical, "deepStorage: {azure: {account: a, container: c, keyFrom: " + key + "}}", "druid.azure.key",
+			"${env:PROPERTY_",
+		},
+		{
+			api.Historical, "deepStorage: {hdfs: {directory: 'hdfs://nn/druid/'}}", "druid.indexer.logs.directory",
+			"hdfs://nn/druid/task-logs",
+		},
 		{api.Broker, "properties: {a: 1}, groups: {coordinator: {}, broker: {properties: {a: [x]}}}", "a", `["x"]`},
-		{api.MiddleManager, `properties: {druid.indexer.runner.javaOptsArray: [-Dmine=1]}`, "druid.indexer.runner.javaOptsArray", `,"-Dmine=1"]`},
+		{
+			api.MiddleManager, `properties: {druid.indexer.runner.javaOptsArray: [-Dmine=1]}`,
+			"druid.indexer.runner.javaOptsArray", `,"-Dmine=1"]`,
+		},
 	} {
 		t.Run(test.property+" of "+test.spec, func(t *testing.T) {
 			value, set := configOf(t, test.role, test.spec).Properties[test.property]
