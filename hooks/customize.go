@@ -24,6 +24,8 @@ func (h Hooks) Customize(request *Request) (*CustomizeResponse, error) {
 		{APIVersion: "apps/v1", Resource: "statefulsets", Namespace: id.Namespace},
 		{APIVersion: "storage.k8s.io/v1", Resource: "storageclasses"},
 		{APIVersion: "autoscaling/v2", Resource: "horizontalpodautoscalers", Namespace: id.Namespace},
+		// A full quota is the usual reason why a child is missing.
+		{APIVersion: "v1", Resource: "resourcequotas", Namespace: id.Namespace},
 		{APIVersion: "v1", Resource: "services", Namespace: id.Namespace, Names: services},
 		// These two show an earlier cluster's orphans after a `kubectl delete all`.
 		{APIVersion: "v1", Resource: "serviceaccounts", Namespace: id.Namespace, Names: []string{id.ServiceAccount()}},

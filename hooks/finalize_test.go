@@ -41,7 +41,7 @@ func TestTeardownGoesInOrderAndKeepsDisksEvenWithABadSpec(t *testing.T) {
 	f := running(t, "")
 	claims, children := claimNames(f), len(f.sync().Children)
 	f.edit("groups: nonsense")
-	f.Request.Finalizing = true
+	f.delete()
 	assert.False(t, f.sync().Finalized)
 
 	a := f.settle()
@@ -60,7 +60,7 @@ func TestDeleteTakesOurClaimsAndNobodyElses(t *testing.T) {
 	claims["data-wiki-mine-0"] = f.patched(claims["data-wiki-cold-0"], "metadata: {name: data-wiki-mine-0, labels: {druid-hooks.dev/group: mine}}")
 	claims["data-wiki-cold-9"] = f.patched(claims["data-wiki-cold-0"], "metadata: {name: data-wiki-cold-9, labels: null}")
 
-	f.Request.Finalizing = true
+	f.delete()
 	assert.True(t, f.settle().Finalized)
 	assert.Equal(t, []string{"data-mine-0", "data-wiki-cold-9", "data-wiki-mine-0"}, claimNames(f))
 }
@@ -76,7 +76,7 @@ func TestOrphanDeletionLetsGoAndDeletesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := running(t, "volumeRetention: Delete")
 			arrange(f)
-			f.Request.Finalizing = true
+			f.delete()
 			assert.True(t, f.requireNoWrite().Finalized)
 		})
 	}

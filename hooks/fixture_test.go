@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"druid-hooks.dev/druid-hooks/hooks"
-	"druid-hooks.dev/druid-hooks/hooks/jobs"
 	"druid-hooks.dev/druid-hooks/hooks/observe"
 	"druid-hooks.dev/druid-hooks/internal/rehearsal"
+	"druid-hooks.dev/druid-hooks/internal/task"
 )
 
 var (
@@ -86,6 +86,12 @@ func (f *fixture) edit(spec string) {
 
 func (f *fixture) patchParent(patch string) { f.Request.Parent = f.patched(f.Request.Parent, patch) }
 
+// delete is `kubectl delete`, after which Metacontroller calls the finalize hook.
+func (f *fixture) delete() {
+	f.patchParent(`metadata: {deletionTimestamp: "` + f.Now.Format(time.RFC3339) + `"}`)
+	f.Request.Finalizing = true
+}
+
 func (f *fixture) patchChild(kind, name, patch string) {
 	f.Request.Children[kind][name] = f.patched(f.Request.Children[kind][name], patch)
 }
@@ -136,10 +142,10 @@ func (f *fixture) settle() answer {
 }
 
 // failJob ends a Job as Kubernetes would, with a task's note.
-func (f *fixture) failJob(name string, note jobs.Note) {
+func (f *fixture) failJob(name string, note task.Note) {
 	text, err := json.Marshal(note)
 	require.NoError(f.t, err)
-	f.patchChild(rehearsal.Jobs, name, `{metadata: {annotations: {`+jobs.NoteAnnotation+`: '`+string(text)+`'}},
+	f.patchChild(rehearsal.Jobs, name, `{metadata: {annotations: {`+task.NoteAnnotation+`: '`+string(text)+`'}},
 status: {conditions: [{type: Failed, status: "True", reason: BackoffLimitExceeded, lastTransitionTime: "`+f.Now.Format(time.RFC3339)+`"}]}}`)
 }
 
@@ -152,7 +158,7 @@ func (f *fixture) restarted() (pods []string) {
 	return pods
 }
 
-func (f *fixture) tasks(kind jobs.Kind) (plans []*jobs.Plan) {
+func (f *fixture) tasks(kind task.Kind) (plans []*task.Plan) {
 	for _, event := range f.Events {
 		if event.Task != nil && event.Task.Kind == kind {
 			plans = append(plans, event.Task)
@@ -209,10 +215,10 @@ func (a answer) templateSize(group string) string {
 }
 
 // plan is that of the answer's only Job.
-func (a answer) plan() jobs.Plan {
+func (a answer) plan() task.Plan {
 	all := childrenOf[batchv1.Job](a, "Job")
 	require.Len(a.t, all, 1)
-	var plan jobs.Plan
+	var plan task.Plan
 	for _, job := range all {
 		require.NoError(a.t, json.Unmarshal([]byte(job.Spec.Template.Spec.Containers[0].Args[1]), &plan))
 	}

@@ -10,8 +10,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/jobs"
 	"druid-hooks.dev/druid-hooks/internal/rehearsal"
+	"druid-hooks.dev/druid-hooks/internal/task"
 )
 
 func coldSize(size string) string { return "groups: {cold: {volumes: {data: {size: " + size + "}}}}" }
@@ -73,6 +73,7 @@ func TestTheJobWaitsForRightsThatCoverOnlyItsPlan(t *testing.T) {
 	assert.Equal(t, []rbacv1.PolicyRule{
 		{APIGroups: []string{""}, Resources: []string{"persistentvolumeclaims"}, Verbs: []string{"get", "patch"}, ResourceNames: []string{"data-wiki-cold-0", "data-wiki-cold-1", "data-wiki-cold-2"}},
 		{APIGroups: []string{"apps"}, Resources: []string{"statefulsets"}, Verbs: []string{"get", "delete"}, ResourceNames: []string{"wiki-cold"}},
+		{APIGroups: []string{""}, Resources: []string{"resourcequotas"}, Verbs: []string{"list"}},
 		{APIGroups: []string{"batch"}, Resources: []string{"jobs"}, Verbs: []string{"patch"}, ResourceNames: []string{name}},
 	}, childrenOf[rbacv1.Role](second, "Role")[name].Rules)
 }
@@ -83,7 +84,7 @@ func TestTheSuccessorKeepsWhatOthersSetWhateverHappensMeanwhile(t *testing.T) {
 		"a pause":                 func(f *fixture) { f.edit("paused: true") },
 		"a bad spec":              func(f *fixture) { f.edit("version: nonsense") },
 		"a new version":           func(f *fixture) { f.edit("version: 34.0.0") },
-		"a deletion":              func(f *fixture) { f.Request.Finalizing = true },
+		"a deletion":              func(f *fixture) { f.delete() },
 		"a Job that is not seen":  func(f *fixture) { clear(f.Request.Children[rehearsal.Jobs]) },
 		"a status that is absent": func(f *fixture) { f.patchParent("status: null") },
 	} {
@@ -155,7 +156,7 @@ func TestAFailedJobGivesItsReasonAndIsReplacedAfterAMinute(t *testing.T) {
 	f := running(t, "")
 	f.edit(coldSize("74Gi"))
 	name := f.untilJob().plan().Job
-	f.failJob(name, jobs.Note{Error: "exceeded quota: disks", Harmless: true})
+	f.failJob(name, task.Note{Error: "exceeded quota: disks", Harmless: true})
 
 	a := f.step()
 	a.requireCondition(api.VolumesReady, "False", "GrowthFailed", "exceeded quota: disks")

@@ -3,6 +3,7 @@ package hooks_test
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -99,10 +100,12 @@ func TestNoReadyPodIsTakenDownWhileAnotherIsDown(t *testing.T) {
 	}
 }
 
-func TestAGroupThatIsDownNeitherWaitsNorIsWaitedFor(t *testing.T) {
+func TestAGroupThatStaysDownNeitherWaitsNorIsWaitedFor(t *testing.T) {
 	f := running(t, "")
 	f.patchSet("coordinator", "status: {readyReplicas: 0}")
 	f.patchSet("cold", "status: {readyReplicas: 0}")
+	f.step()
+	f.Now = f.Now.Add(time.Minute)
 	f.edit("version: 34.0.0")
 	a := f.sync()
 	assert.Equal(t, newImage, a.image("coordinator"))

@@ -11,8 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/jobs"
 	"druid-hooks.dev/druid-hooks/internal/rehearsal"
+	"druid-hooks.dev/druid-hooks/internal/task"
 )
 
 const lastCold = "wiki-cold-2.wiki-headless.analytics.svc:8083"
@@ -54,8 +54,8 @@ metadata: {name: keda-hpa-brokers, ownerReferences: [{kind: ScaledObject, name: 
 
 func TestARenamedGroupGoesOnlyOnceItsSuccessorIsReady(t *testing.T) {
 	f := running(t, "")
-	f.edit("groups: {broker: null, query: {role: broker}}")
-	assert.EqualValues(t, 1, f.step().replicas("broker"))
+	f.edit("groups: {broker: null, query: {role: broker, replicas: 2}}")
+	assert.EqualValues(t, 2, f.step().replicas("broker"))
 	assert.NotContains(t, f.settle().sets(), "wiki-broker")
 }
 
@@ -66,13 +66,13 @@ func TestAHistoricalStaysUntilItIsDrainedAndIsThenReleased(t *testing.T) {
 	assert.EqualValues(t, 3, a.replicas("cold"))
 	assert.Equal(t, []string{lastCold}, a.plan().Decommission.Leaving)
 
-	f.patchChild(rehearsal.Jobs, a.plan().Job, `metadata: {annotations: {`+jobs.NoteAnnotation+`: '{"progress":"no room"}'}}`)
+	f.patchChild(rehearsal.Jobs, a.plan().Job, `metadata: {annotations: {`+task.NoteAnnotation+`: '{"progress":"no room"}'}}`)
 	f.step().requireCondition(api.Ready, "False", "Decommissioning", "wiki-cold-2", "no room", "skipDecommission")
 
 	done := f.settle()
 	assert.EqualValues(t, 2, done.replicas("cold"))
 	assert.Equal(t, []string{"data-wiki-cold-2"}, done.Status.UnusedClaims)
-	tasks := f.tasks(jobs.KindDecommission)
+	tasks := f.tasks(task.KindDecommission)
 	require.Len(t, tasks, 2)
 	assert.Equal(t, []string{lastCold}, tasks[1].Decommission.Released)
 	assert.False(t, done.has("Job"))
@@ -88,7 +88,7 @@ func TestADrainThatIsNoLongerWantedIsReleased(t *testing.T) {
 			assert.False(t, f.step().has("Job"), "the drain stops before the next task starts")
 
 			assert.Equal(t, replicas, f.settle().replicas("cold"))
-			tasks := f.tasks(jobs.KindDecommission)
+			tasks := f.tasks(task.KindDecommission)
 			assert.Equal(t, []string{lastCold}, tasks[len(tasks)-1].Decommission.Released)
 		})
 	}
@@ -130,7 +130,7 @@ func TestAnUndoneDrainIsMadeAgainEvenIfItsJobOutlastsTheRelease(t *testing.T) {
 	delete(f.Request.Children["Role.rbac.authorization.k8s.io/v1"], release)
 	assert.EqualValues(t, 3, f.step().replicas("cold"))
 	assert.EqualValues(t, 2, f.settle().replicas("cold"))
-	assert.Len(t, f.tasks(jobs.KindDecommission), 4, "a drain and a release, twice")
+	assert.Len(t, f.tasks(task.KindDecommission), 4, "a drain and a release, twice")
 }
 
 func TestTheEnsembleChangesOneVoterAtATime(t *testing.T) {
@@ -140,8 +140,8 @@ func TestTheEnsembleChangesOneVoterAtATime(t *testing.T) {
 		f.settle()
 	}
 	var voters []int
-	for _, task := range f.tasks(jobs.KindEnsemble) {
-		voters = append(voters, len(task.Ensemble.Servers))
+	for _, plan := range f.tasks(task.KindEnsemble) {
+		voters = append(voters, len(plan.Ensemble.Servers))
 	}
 	assert.Equal(t, []int{2, 3, 4, 5, 4, 3, 2, 1}, voters)
 	assert.Empty(t, f.restarted())
@@ -168,11 +168,11 @@ func TestRulesAreSentWhenTheyChangeAndNeverOtherwise(t *testing.T) {
 	f.edit("stopped: false")
 	f.Hooks.Image = "druid-hooks:next"
 	f.settle()
-	assert.Empty(t, f.tasks(jobs.KindRules))
+	assert.Empty(t, f.tasks(task.KindRules))
 
 	f.edit("rules: {datasources: null, default: [{type: loadForever}]}")
 	a := f.settle()
-	require.Len(t, f.tasks(jobs.KindRules), 1)
+	require.Len(t, f.tasks(task.KindRules), 1)
 	assert.Equal(t, []string{"edits"}, a.plan().Rules.Cleared)
 	assert.False(t, a.has("Role"), "only the record stays")
 }

@@ -13,8 +13,8 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks"
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/jobs"
 	"druid-hooks.dev/druid-hooks/internal/rehearsal"
+	"druid-hooks.dev/druid-hooks/internal/task"
 )
 
 const (
@@ -55,9 +55,9 @@ func TestBothHookVersionsGetTheSameAnswer(t *testing.T) {
 	assert.Equal(t, v1.Response, f.sync().Response)
 }
 
-func TestABadSpecChangesNothing(t *testing.T) {
+func TestABadFieldOfAPodHoldsBackTheWholeRollout(t *testing.T) {
 	for name, test := range map[string]struct{ before, edit, field, says string }{
-		"a value of the wrong type":     {"", "groups: {cold: {replicas: many}}", "spec.groups.cold.replicas", "whole number"},
+		"a value of the wrong type":     {"", "groups: {cold: {taskSlots: many}}", "spec.groups.cold.taskSlots", "whole number"},
 		"a spec that is no mapping":     {"", "groups: [cold]", "spec.groups", "mapping"},
 		"an unknown field":              {"", "groups: {cold: {replica: 1}}", "spec.groups.cold.replica", "unknown field"},
 		"a heap that does not fit":      {"", "groups: {cold: {heap: 1Ti}}", "spec.groups.cold.heap", "cold"},
@@ -162,7 +162,7 @@ func TestOrphansAreRelabelledBeforeAnythingIsCreated(t *testing.T) {
 	assert.Empty(t, a.sets())
 	a.requireCondition(api.Ready, "False", "Adopting")
 	objects := a.plan().Adopt.Objects
-	assert.Contains(t, objects, jobs.Target{APIVersion: "v1", Resource: "configmaps", Name: "wiki-cold-cache"})
+	assert.Contains(t, objects, task.Target{APIVersion: "v1", Resource: "configmaps", Name: "wiki-cold-cache"})
 	assert.Equal(t, "statefulsets", objects[len(objects)-1].Resource, "StatefulSets go last")
 }
 
@@ -228,6 +228,6 @@ func TestCustomizeStaysInTheNamespaceAndNeedsNoValidSpec(t *testing.T) {
 	}
 	assert.Equal(t, map[string]string{
 		"persistentvolumeclaims": "analytics", "statefulsets": "analytics", "horizontalpodautoscalers": "analytics", "services": "analytics", "storageclasses": "",
-		"serviceaccounts": "analytics", "configmaps": "analytics",
+		"serviceaccounts": "analytics", "resourcequotas": "analytics", "configmaps": "analytics",
 	}, namespaces)
 }

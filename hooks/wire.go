@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
@@ -13,21 +15,10 @@ import (
 
 // Request is what Metacontroller sends to any of the three hooks, in hook version v1 or v2.
 type Request struct {
-	Controller Controller      `json:"controller,omitzero"`
 	Parent     json.RawMessage `json:"parent"`
 	Children   observe.Objects `json:"children,omitempty"`
 	Related    observe.Objects `json:"related,omitempty"`
 	Finalizing bool            `json:"finalizing,omitempty"`
-}
-
-// Controller is what matters of the CompositeController.
-type Controller struct {
-	Spec struct {
-		ParentResource struct {
-			// LabelSelector is set if it serves only a shard of the clusters.
-			LabelSelector *struct{} `json:"labelSelector"`
-		} `json:"parentResource"`
-	} `json:"spec"`
 }
 
 // Response is the answer of the sync and finalize hooks.
@@ -76,3 +67,11 @@ func (r *Request) parent() (*api.DruidCluster, api.Faults, error) {
 
 // Encode writes either kind of response as JSON.
 func Encode(response any) ([]byte, error) { return json.Marshal(response) }
+
+// changed lists the conditions that say something else than they did.
+func changed(before, after []metav1.Condition) []metav1.Condition {
+	return slices.DeleteFunc(slices.Clone(after), func(c metav1.Condition) bool {
+		last := meta.FindStatusCondition(before, c.Type)
+		return last != nil && last.Status == c.Status && last.Reason == c.Reason && last.Message == c.Message
+	})
+}

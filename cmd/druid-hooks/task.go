@@ -5,7 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"druid-hooks.dev/druid-hooks/hooks/tasks"
+	"druid-hooks.dev/druid-hooks/internal/kubeclient"
+	"druid-hooks.dev/druid-hooks/internal/task"
 )
 
 func newTaskCommand() *cobra.Command {
@@ -17,15 +18,14 @@ func newTaskCommand() *cobra.Command {
 	}
 	logger := logFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		task, err := tasks.New(args[0], logger())
+		runner, err := task.NewRunner(args[0], logger())
 		if err != nil {
 			return err
 		}
-		task.UseCredentials(os.Getenv)
-		if task.Kube, err = tasks.Connect(os.Getenv("KUBECONFIG"), task.Plan.Namespace); err != nil {
+		if runner.Kube, err = kubeclient.Connect(os.Getenv("KUBECONFIG"), runner.Plan.Namespace); err != nil {
 			return err
 		}
-		return task.Run(command.Context())
+		return runner.Run(command.Context())
 	}
 	return command
 }

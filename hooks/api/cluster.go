@@ -44,6 +44,7 @@ type Cluster struct {
 	MetadataStore    string
 	DeepStorage      string
 	ProgressDeadline time.Duration
+	MinReadySeconds  int32
 	// Groups are Druid's groups, by name.
 	Groups []*Group
 	// Ensemble is the managed ZooKeeper, or nil.

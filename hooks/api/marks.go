@@ -17,8 +17,8 @@ const (
 	NameMark = "druid-hooks.dev/name-checksum"
 	// TemplateMark is the Checksum of the rendered pod template that the live one came from.
 	TemplateMark = "druid-hooks.dev/template-checksum"
-	// RenderMark is the RenderVersion that made the pod template.
-	RenderMark = "druid-hooks.dev/render-version"
+	// InputsMark is the Checksum of the fields of the spec that the live pod template came from.
+	InputsMark = "druid-hooks.dev/inputs-checksum"
 	// VersionMark is the Druid release in the pod template.
 	VersionMark = "druid-hooks.dev/version"
 	// RolloutMark is the state of an unfinished rollout.
@@ -36,8 +36,8 @@ const (
 	StoppedForRemoval = "removed"
 	// CacheMark is the cache limit that the pods started with, as <bytes>@<checksum of what restarts them>.
 	CacheMark = "druid-hooks.dev/cache-limit"
-	// SuccessorMark says that a StatefulSet was made to adopt running pods.
-	SuccessorMark = "druid-hooks.dev/successor"
+	// RecreatedMark says that a StatefulSet was made to adopt running pods.
+	RecreatedMark = "druid-hooks.dev/successor"
 	// MembersMark is the number of voting members of the ensemble.
 	MembersMark = "druid-hooks.dev/members"
 	// NextMembersMark is that number once the change under way is done.
@@ -56,9 +56,6 @@ func ChecksumOfMarks(annotations map[string]string) string {
 	}
 	return Checksum(marks...)
 }
-
-// RenderVersion counts the releases that render another pod template for the same spec.
-const RenderVersion = "1"
 
 // These pod annotations exist only to cause a restart. A live one is carried into
 // every later template, since removing it would cause another.

@@ -48,6 +48,7 @@ func Resolve(dc *DruidCluster) (*Cluster, Faults) {
 	r.identity()
 	r.release()
 	r.switches()
+	r.rollout()
 	r.credentials()
 	r.settings("spec", &r.Spec.Settings)
 	r.metadataStore()

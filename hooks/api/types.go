@@ -86,6 +86,8 @@ type Spec struct {
 	SkipDecommission bool `json:"skipDecommission,omitempty"`
 	// How long a step may take before the status calls it stalled. It only reports. Default: 15m.
 	ProgressDeadline Duration `json:"progressDeadline,omitempty"`
+	// How pods are restarted.
+	Rollout RolloutSpec `json:"rollout,omitzero"`
 	// Load rules, sent to the Coordinator whenever they change here. Unset leaves the rules to you.
 	Rules *Rules `json:"rules,omitempty"`
 	// Consent to risks that are otherwise refused.

@@ -28,6 +28,10 @@ type Status struct {
 	// +listType=map
 	// +listMapKey=name
 	Groups []GroupStatus `json:"groups,omitempty"`
+	// The steps under way, each with the clock that its deadline runs on.
+	// +listType=map
+	// +listMapKey=name
+	Steps []StepStatus `json:"steps,omitempty"`
 	// The claims whose request is still to be changed.
 	VolumePatches []VolumePatch `json:"volumePatches,omitempty"`
 	// Claims that no pod uses, left by a scale-in or a removed group. They are kept.
@@ -57,6 +61,40 @@ type GroupStatus struct {
 	Since *metav1.Time `json:"since,omitempty"`
 	// When the group began to wait for its disks to bind or grow.
 	GrowingSince *metav1.Time `json:"growingSince,omitempty"`
+	// What keeps the group's pods from being restarted, removed or started now.
+	// +listType=map
+	// +listMapKey=name
+	Gates []GateStatus `json:"gates,omitempty"`
+	// When the group's last ready pod was lost. Unset once a pod has stayed ready.
+	DownSince *metav1.Time `json:"downSince,omitempty"`
+	// True until a pod is ready, after the group was created or had no pods.
+	Starting bool `json:"starting,omitempty"`
+}
+
+// GateStatus is one reason why some pods wait.
+type GateStatus struct {
+	// The gate's name, such as WaitingForTurn.
+	// +required
+	Name string `json:"name"`
+	// The pods that wait, such as wiki-hot-0 to wiki-hot-2.
+	Pods string `json:"pods,omitempty"`
+	// What they wait for.
+	Message string `json:"message"`
+	// When they began to wait at this gate.
+	Since metav1.Time `json:"since"`
+}
+
+// StepStatus is one thing that is under way.
+type StepStatus struct {
+	// The step's name, such as hot/decommission.
+	// +required
+	Name string `json:"name"`
+	// When it began or last made progress. An edit of the spec restarts this clock.
+	Since metav1.Time `json:"since"`
+	// The fewest things, such as segments or pods, that it has had left.
+	Remaining int64 `json:"remaining,omitempty"`
+	// Why it last failed. It stays while the step is tried again.
+	Failure string `json:"failure,omitempty"`
 }
 
 // VolumePatch is a change to one claim's storage request.

@@ -3,6 +3,7 @@ package observe
 import (
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -56,6 +57,30 @@ type Autoscaler struct {
 		} `json:"scaleTargetRef"`
 		MinReplicas *int32 `json:"minReplicas"`
 	} `json:"spec"`
+}
+
+// Quota is a ResourceQuota.
+type Quota struct {
+	Object
+	Status corev1.ResourceQuotaStatus `json:"status"`
+}
+
+// Deployment is what matters of one.
+type Deployment struct {
+	Object
+	Status struct {
+		Conditions []appsv1.DeploymentCondition `json:"conditions"`
+	} `json:"status"`
+}
+
+// Refusal is why Kubernetes does not create its pods, or "".
+func (d *Deployment) Refusal() string {
+	for _, c := range d.Status.Conditions {
+		if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
+			return c.Message
+		}
+	}
+	return ""
 }
 
 // Job is a Job.

@@ -112,8 +112,8 @@ func (o *Object) Itself() (json.RawMessage, error) {
 	return json.Marshal(fields)
 }
 
-// Anothers says whether the object is labelled as part of another instance.
-func (m *Meta) Anothers(id api.Identity) bool {
+// OwnedByOtherCluster says whether the object is labelled as part of another instance.
+func (m *Meta) OwnedByOtherCluster(id api.Identity) bool {
 	instance := m.Labels[api.InstanceLabel]
 	return instance != "" && instance != id.Name
 }

@@ -26,13 +26,17 @@ type StatefulSet struct {
 		// the whole list, and any difference would be a forbidden update.
 		RawClaimTemplates json.RawMessage `json:"volumeClaimTemplates"`
 	} `json:"spec"`
-	Status appsv1.StatefulSetStatus `json:"status"`
+	Status struct {
+		appsv1.StatefulSetStatus
+		// AvailableReplicas is nil in a request that was written by hand and leaves it out.
+		AvailableReplicas *int32 `json:"availableReplicas"`
+	} `json:"status"`
 	// Adopting is true while a successor's status cannot be trusted to count the pods it inherits.
 	Adopting bool `json:"-"`
 }
 
 func (s *StatefulSet) finish(now time.Time) error {
-	s.Adopting = s.Annotations[api.SuccessorMark] != "" && s.Generation <= 1 && s.Status.Replicas == 0 &&
+	s.Adopting = s.Annotations[api.RecreatedMark] != "" && s.Generation <= 1 && s.Status.Replicas == 0 &&
 		now.Before(s.CreationTimestamp.Add(AdoptionTime))
 	if len(s.Spec.RawClaimTemplates) == 0 {
 		return nil
@@ -58,8 +62,29 @@ func (s *StatefulSet) AllReady() bool {
 	return s.Fresh() && s.Status.Replicas == s.Replicas() && s.Status.ReadyReplicas == s.Replicas()
 }
 
-// Settled says whether they also have its present template.
-func (s *StatefulSet) Settled() bool { return s.AllReady() && s.Status.UpdatedReplicas >= s.Replicas() }
+// Available is the number of pods that have stayed ready for its minReadySeconds.
+func (s *StatefulSet) Available() int32 {
+	if s.Spec.MinReadySeconds == 0 || s.Status.AvailableReplicas == nil {
+		return s.Status.ReadyReplicas
+	}
+	return min(*s.Status.AvailableReplicas, s.Status.ReadyReplicas)
+}
+
+// AllAvailable is AllReady, with every pod available too.
+func (s *StatefulSet) AllAvailable() bool { return s.AllReady() && s.Available() == s.Replicas() }
+
+// RolledOut says whether its pods are all available, and have its present template.
+func (s *StatefulSet) RolledOut() bool {
+	return s.AllAvailable() && s.Status.UpdatedReplicas >= s.Replicas()
+}
+
+// MissingPods is the number of pods that it asks for and that Kubernetes has not created.
+func (s *StatefulSet) MissingPods() int32 {
+	if s.Adopting || s.Terminating() {
+		return 0
+	}
+	return max(s.Replicas()-s.Status.Replicas, 0)
+}
 
 // Down says whether no pod is ready, so that a restart would take nothing away.
 func (s *StatefulSet) Down() bool {
@@ -95,8 +120,8 @@ func (s *StatefulSet) ClaimTemplate(name string) *corev1.PersistentVolumeClaim {
 	return nil
 }
 
-// Resting is the count that it runs at: its own, or the one from before a stop.
-func (s *StatefulSet) Resting() int32 {
+// RunningReplicas is the count that it runs at: its own, or the one from before a stop.
+func (s *StatefulSet) RunningReplicas() int32 {
 	if kept, ok := s.Count(api.KeptMark); ok && s.Annotations[api.StoppedMark] != "" {
 		return kept
 	}
@@ -131,8 +156,8 @@ func (s *StatefulSet) Unchanged() *appsv1.StatefulSet {
 	return set
 }
 
-// Held is like Unchanged, but claims only the fields that were ours in the last answer.
-func (s *StatefulSet) Held() *appsv1.StatefulSet {
+// AsLastApplied is like Unchanged, but claims only the fields that were ours in the last answer.
+func (s *StatefulSet) AsLastApplied() *appsv1.StatefulSet {
 	live, last := s.Unchanged(), &appsv1.StatefulSet{}
 	if decode([]byte(s.Annotations[LastApplied]), last) != nil || last.Name != s.Name {
 		return live

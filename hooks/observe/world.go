@@ -30,6 +30,7 @@ type World struct {
 	StatefulSets map[string]*StatefulSet
 	ConfigMaps   map[string]*ConfigMap
 	Jobs         map[string]*Job
+	Deployments  []*Deployment
 
 	// OtherStatefulSets are related, and not children.
 	OtherStatefulSets map[string]*StatefulSet
@@ -37,6 +38,7 @@ type World struct {
 	Namesakes   []*Object
 	Classes     map[string]*StorageClass
 	Autoscalers []*Autoscaler
+	Quotas      []*Quota
 	// Claims are those whose names end in an ordinal, by name.
 	Claims []*Claim
 
@@ -132,6 +134,10 @@ func (w *World) readChild(e entry, now time.Time) (err error) {
 		job := &Job{}
 		err = e.into(job)
 		child, w.Jobs[job.Name] = &job.Object, job
+	case "Deployment":
+		deployment := &Deployment{}
+		err = e.into(deployment)
+		child, w.Deployments = &deployment.Object, append(w.Deployments, deployment)
 	default:
 		err = e.into(child)
 	}
@@ -168,6 +174,11 @@ func (w *World) readRelated(e entry, namespace string, now time.Time) (err error
 		class := &StorageClass{}
 		err = e.into(class)
 		w.Classes[class.Name] = class
+	case "ResourceQuota":
+		quota := &Quota{}
+		if err = e.into(quota); here(&quota.Object) {
+			w.Quotas = append(w.Quotas, quota)
+		}
 	case "HorizontalPodAutoscaler":
 		autoscaler := &Autoscaler{}
 		if err = e.into(autoscaler); here(&autoscaler.Object) {

@@ -74,3 +74,13 @@ func envFromConfigMap(name, configMap, key string) corev1.EnvVar {
 		LocalObjectReference: corev1.LocalObjectReference{Name: configMap}, Key: key,
 	}}}
 }
+
+// FilesOf is the name of the ConfigMap that holds a pod's config files, or "".
+func FilesOf(pod *corev1.PodSpec) string {
+	for _, volume := range pod.Volumes {
+		if volume.Name == api.ConfigVolume && volume.ConfigMap != nil {
+			return volume.ConfigMap.Name
+		}
+	}
+	return ""
+}

@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -21,6 +22,9 @@ type Object interface {
 	metav1.Object
 	runtime.Object
 }
+
+// KindOf is an object's kind.
+func KindOf(object Object) string { return object.GetObjectKind().GroupVersionKind().Kind }
 
 // Cluster is everything that a spec asks for.
 type Cluster struct {
@@ -37,22 +41,37 @@ type Group struct {
 	// Config is nil for ZooKeeper, and Cache for all but Historicals.
 	Config *config.Config
 	Cache  *config.Cache
-	// Others are its ConfigMaps and its disruption budget.
-	Others []Object
+	// Files is the ConfigMap that the pod template names by its contents. CacheLimit is nil where Cache is.
+	Files, CacheLimit *corev1.ConfigMap
+	Budget            *policyv1.PodDisruptionBudget
+}
+
+// Others are the group's objects besides its StatefulSet.
+func (g *Group) Others() []Object {
+	if g.CacheLimit == nil {
+		return []Object{g.Files, g.Budget}
+	}
+	return []Object{g.Files, g.Budget, g.CacheLimit}
 }
 
 // All renders a cluster, given druid-hooks' own image. The result is whole only if there are no faults.
 func All(cluster *api.Cluster, image string) (*Cluster, api.Faults) {
 	var faults api.Faults
 	var sized []sizing.Group
-	out := &Cluster{Shared: slices.Concat(services(cluster), []Object{serviceAccount(cluster)}, exporter(cluster, image), ingress(cluster), networkPolicies(cluster))}
+	out := &Cluster{Shared: slices.Concat(
+		services(cluster), []Object{serviceAccount(cluster)}, exporter(cluster, image), ingress(cluster), networkPolicies(cluster),
+	)}
+	common := druidInputs(cluster)
 	for _, g := range cluster.Groups {
 		group := druidGroup(cluster, g, &faults)
+		group.StatefulSet.Annotations[api.InputsMark] = inputsMark(roleInputs(cluster, g.Role, common), groupInputs(cluster, g))
 		out.Groups = append(out.Groups, group)
 		sized = append(sized, sizing.Group{Name: g.Name, Role: sizing.Role(g.Role), Replicas: int(g.Replicas), Result: group.Config.Sizing})
 	}
 	if cluster.Ensemble != nil {
-		out.Groups = append(out.Groups, ensemble(cluster, &faults))
+		group := ensemble(cluster, &faults)
+		group.StatefulSet.Annotations[api.InputsMark] = inputsMark(ensembleInputs(cluster), groupInputs(cluster, cluster.Ensemble))
+		out.Groups = append(out.Groups, group)
 	}
 	if len(faults) == 0 {
 		out.Warnings = sizing.Warnings(sized)
@@ -60,13 +79,23 @@ func All(cluster *api.Cluster, image string) (*Cluster, api.Faults) {
 	return out, faults
 }
 
+// AsFirstReleased renders a group as the first release of druid-hooks did.
+func AsFirstReleased(cluster *api.Cluster, g *api.Group) *Group {
+	first := *cluster
+	first.FirstOutput = true
+	if g.Role == api.ZooKeeper {
+		return ensemble(&first, &api.Faults{})
+	}
+	return druidGroup(&first, g, &api.Faults{})
+}
+
 func druidGroup(cluster *api.Cluster, g *api.Group, faults *api.Faults) *Group {
 	conf, more := config.Build(cluster, g)
 	faults.Join(more)
 	files := configMap(cluster, g, conf.Files, faults)
-	group := &Group{Spec: g, Config: conf, Cache: config.SegmentCache(g), Others: []Object{files, budget(cluster, g)}}
+	group := &Group{Spec: g, Config: conf, Cache: config.SegmentCache(g), Files: files, Budget: budget(cluster, g)}
 	if group.Cache != nil {
-		group.Others = append(group.Others, cacheConfigMap(cluster, g, group.Cache))
+		group.CacheLimit = cacheConfigMap(cluster, g, group.Cache)
 	}
 	pod := druidPod(cluster, group, files.Name)
 	for _, layer := range g.Layers {

@@ -59,7 +59,7 @@ func TestGoldenDefaults(t *testing.T) {
 	rendered := renderFile(t, "testdata/corpus/defaults.yaml", false)[0]
 	objects := rendered.Shared
 	for _, group := range rendered.Groups {
-		objects = append(append(objects, group.StatefulSet), group.Others...)
+		objects = append(append(objects, group.StatefulSet), group.Others()...)
 	}
 	var text strings.Builder
 	for _, object := range objects {
@@ -93,7 +93,7 @@ func TestAnUpgradeRestartsAndRenamesNothing(t *testing.T) {
 				for _, v := range group.Spec.Volumes {
 					fmt.Fprintln(&text, strings.TrimRight(fmt.Sprint("  volume ", v.Name, " ", &v.Size, " ", v.MountPath, " ", v.CachePath), " "))
 				}
-				for _, object := range group.Others {
+				for _, object := range group.Others() {
 					fmt.Fprintln(&text, " ", object.GetObjectKind().GroupVersionKind().Kind, object.GetName())
 				}
 			}

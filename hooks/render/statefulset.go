@@ -29,11 +29,11 @@ func statefulSet(cluster *api.Cluster, g *api.Group, pod corev1.PodTemplateSpec,
 			// Cold starts are quick, a lost quorum can form again, and a broken pod can be replaced.
 			PodManagementPolicy: appsv1.ParallelPodManagement,
 			UpdateStrategy:      RollingUpdate(0),
+			MinReadySeconds:     cluster.MinReadySeconds,
 		},
 	}
 	// The checksum leaves the restart annotations out, so that clearing one changes nothing.
 	set.Annotations[api.TemplateMark] = api.Checksum(string(encoded))
-	set.Annotations[api.RenderMark] = api.RenderVersion
 	if g.Spec.RestartedAt != "" {
 		metav1.SetMetaDataAnnotation(&set.Spec.Template.ObjectMeta, api.GroupRestartAnnotation, string(g.Spec.RestartedAt))
 	}

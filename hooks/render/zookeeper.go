@@ -105,7 +105,7 @@ func ensemble(cluster *api.Cluster, faults *api.Faults) *Group {
 	pod := basePod(cluster, g, zooKeeperMember(cluster), files.Name)
 	pod = patchPod(pod, "spec.podTemplate", withoutContainers(cluster.Spec.PodTemplate), faults)
 	pod = patchPod(pod, g.Field+".podTemplate", g.Spec.PodTemplate, faults)
-	return &Group{Spec: g, StatefulSet: statefulSet(cluster, g, pod, faults), Others: []Object{files, budget(cluster, g)}}
+	return &Group{Spec: g, StatefulSet: statefulSet(cluster, g, pod, faults), Files: files, Budget: budget(cluster, g)}
 }
 
 func zooKeeperMember(cluster *api.Cluster) corev1.Container {

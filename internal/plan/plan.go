@@ -14,10 +14,10 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks"
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/jobs"
 	"druid-hooks.dev/druid-hooks/hooks/observe"
 	"druid-hooks.dev/druid-hooks/internal/manifest"
 	"druid-hooks.dev/druid-hooks/internal/rehearsal"
+	"druid-hooks.dev/druid-hooks/internal/task"
 )
 
 // Outcome sums up a plan.
@@ -115,7 +115,7 @@ func makePlan(h hooks.Hooks, before []manifest.Document, edited json.RawMessage,
 	next.Namespace = plan.Namespace
 	plan.follow(stage.Events)
 	plan.explain(h, old, next)
-	if slices.Contains(plan.Others, sendRules) {
+	if slices.ContainsFunc(stage.Events, func(e rehearsal.Event) bool { return e.Task != nil && e.Task.Rules != nil }) {
 		plan.Drops = drops(old, next, now)
 	}
 	plan.Others = append(plan.Others, objectChanges(start, snapshot(stage), plan)...)
@@ -202,22 +202,15 @@ func (p *Plan) follow(events []rehearsal.Event) {
 	}
 }
 
-const sendRules = "send spec.rules to the Coordinator"
-
-func (p *Plan) followTask(task *jobs.Plan) {
-	switch task.Kind {
-	case jobs.KindGrow:
-		for _, patch := range task.Grow.Patches {
+func (p *Plan) followTask(work *task.Plan) {
+	if work.Grow != nil {
+		for _, patch := range work.Grow.Patches {
 			p.Disks = append(p.Disks, api.VolumePatch{Claim: patch.Name, From: patch.From, To: patch.To})
 		}
-	case jobs.KindRules:
-		p.Others = append(p.Others, sendRules)
-	case jobs.KindDecommission:
-		for _, server := range task.Decommission.Leaving {
-			pod, _, _ := strings.Cut(server, ".")
-			if text := "decommission " + pod + " before it is removed"; !slices.Contains(p.Others, text) {
-				p.Others = append(p.Others, text)
-			}
+	}
+	for _, text := range work.Describe().Summary {
+		if !slices.Contains(p.Others, text) {
+			p.Others = append(p.Others, text)
 		}
 	}
 }
@@ -260,7 +253,7 @@ func snapshot(stage *rehearsal.Stage) map[string]string {
 				Spec struct{ Template, VolumeClaimTemplates json.RawMessage }
 			}
 			// Content-addressed ConfigMaps come and go with the restarts that the plan explains.
-			if json.Unmarshal(data, &child) != nil || child.Role() == jobs.Component || (child.Kind == "ConfigMap" && child.Group() != "") {
+			if json.Unmarshal(data, &child) != nil || child.Role() == task.Component || (child.Kind == "ConfigMap" && child.Group() != "") {
 				continue
 			}
 			state := child.Annotations[observe.LastApplied]

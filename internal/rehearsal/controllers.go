@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"druid-hooks.dev/druid-hooks/hooks/jobs"
+	"druid-hooks.dev/druid-hooks/internal/task"
 )
 
 func (s *Stage) runJob(name string, data json.RawMessage) (bool, error) {
@@ -19,7 +19,7 @@ func (s *Stage) runJob(name string, data json.RawMessage) (bool, error) {
 		return false, err
 	}
 	containers := job.Spec.Template.Spec.Containers
-	plan := &jobs.Plan{}
+	plan := &task.Plan{}
 	if len(containers) == 0 || len(containers[0].Args) < 2 || json.Unmarshal([]byte(containers[0].Args[1]), plan) != nil || !plan.Whole() {
 		return false, errors.New("it holds no plan")
 	}
@@ -36,7 +36,7 @@ func (s *Stage) runJob(name string, data json.RawMessage) (bool, error) {
 	return true, put(s.Request.Children, Jobs, name, &job)
 }
 
-func (s *Stage) grow(plan *jobs.Grow) error {
+func (s *Stage) grow(plan *task.Grow) error {
 	for _, patch := range plan.Patches {
 		var claim corev1.PersistentVolumeClaim
 		size, err := resource.ParseQuantity(patch.To)

@@ -13,9 +13,9 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks"
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/jobs"
 	"druid-hooks.dev/druid-hooks/hooks/observe"
 	"druid-hooks.dev/druid-hooks/internal/metacontroller"
+	"druid-hooks.dev/druid-hooks/internal/task"
 )
 
 // The keys of a request's objects.
@@ -51,7 +51,7 @@ type Event struct {
 	Group     string
 	Restarted string
 	Scaled    *Scale
-	Task      *jobs.Plan
+	Task      *task.Plan
 }
 
 // Scale is a change in a group's number of pods.

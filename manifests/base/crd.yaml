@@ -1697,6 +1697,17 @@ spec:
                 description: Any new value restarts every Druid group once, in order.
                   Clearing it restarts nothing.
                 x-kubernetes-preserve-unknown-fields: true
+              rollout:
+                description: How pods are restarted.
+                properties:
+                  minReadySeconds:
+                    description: 'How long a restarted pod must stay ready before
+                      the next one is taken down. Default: 10.'
+                    format: int32
+                    maximum: 3600
+                    minimum: 0
+                    type: integer
+                type: object
               rules:
                 description: Load rules, sent to the Coordinator whenever they change
                   here. Unset leaves the rules to you.
@@ -2161,6 +2172,38 @@ spec:
                 items:
                   description: GroupStatus is the state of one StatefulSet.
                   properties:
+                    downSince:
+                      description: When the group's last ready pod was lost. Unset
+                        once a pod has stayed ready.
+                      format: date-time
+                      type: string
+                    gates:
+                      description: What keeps the group's pods from being restarted,
+                        removed or started now.
+                      items:
+                        description: GateStatus is one reason why some pods wait.
+                        properties:
+                          message:
+                            description: What they wait for.
+                            type: string
+                          name:
+                            description: The gate's name, such as WaitingForTurn.
+                            type: string
+                          pods:
+                            description: The pods that wait, such as wiki-hot-0 to
+                              wiki-hot-2.
+                            type: string
+                          since:
+                            description: When they began to wait at this gate.
+                            format: date-time
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - name
+                      x-kubernetes-list-type: map
                     growingSince:
                       description: When the group began to wait for its disks to bind
                         or grow.
@@ -2184,6 +2227,10 @@ spec:
                       description: When that step began.
                       format: date-time
                       type: string
+                    starting:
+                      description: True until a pod is ready, after the group was
+                        created or had no pods.
+                      type: boolean
                     step:
                       description: What the group is doing or waiting for. Unset at
                         rest.
@@ -2209,6 +2256,36 @@ spec:
               pods:
                 description: Ready pods and wanted pods, such as 5/6.
                 type: string
+              steps:
+                description: The steps under way, each with the clock that its deadline
+                  runs on.
+                items:
+                  description: StepStatus is one thing that is under way.
+                  properties:
+                    failure:
+                      description: Why it last failed. It stays while the step is
+                        tried again.
+                      type: string
+                    name:
+                      description: The step's name, such as hot/decommission.
+                      type: string
+                    remaining:
+                      description: The fewest things, such as segments or pods, that
+                        it has had left.
+                      format: int64
+                      type: integer
+                    since:
+                      description: When it began or last made progress. An edit of
+                        the spec restarts this clock.
+                      format: date-time
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               unusedClaims:
                 description: Claims that no pod uses, left by a scale-in or a removed
                   group. They are kept.

@@ -23,13 +23,14 @@ rules:
   - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [get, list, watch, create, update, delete]}
 
   # What the customize hook looks up.
-  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [persistentvolumeclaims, resourcequotas], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list, watch]}
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
 
   # It never uses these, but Kubernetes lets it grant a task only the rights that it holds.
   - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, patch, delete]}
   - {apiGroups: [""], resources: [pods], verbs: [get, delete]}
+  - {apiGroups: [""], resources: [events], verbs: [list]}
   - {apiGroups: [""], resources: [services, configmaps, serviceaccounts], verbs: [patch]}
   - {apiGroups: [apps], resources: [statefulsets, deployments], verbs: [patch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [patch]}

@@ -19,17 +19,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
-	"druid-hooks.dev/druid-hooks/hooks/jobs"
+	"druid-hooks.dev/druid-hooks/internal/task"
 	"druid-hooks.dev/druid-hooks/test/controlplane"
 	"druid-hooks.dev/druid-hooks/test/tools/process"
 )
 
-// Only these kinds of task are run. Any other would look up a Service's name on this host.
-var kubernetesOnly = []jobs.Kind{jobs.KindGrow, jobs.KindAdopt, jobs.KindDeleteClaims, jobs.KindPods}
-
 // Task is the pod of a one-off Job.
 type Task struct {
-	jobs.Plan
+	task.Plan
 	Pod *corev1.Pod
 }
 
@@ -102,7 +99,8 @@ func (t *Tasks) Run(ctx context.Context, pod *corev1.Pod) error {
 	if err != nil {
 		return err
 	}
-	if slices.Contains(kubernetesOnly, task.Kind) {
+	// A remote task would look up a Service's name on this host.
+	if !task.Describe().Remote {
 		return t.execute(ctx, task)
 	}
 	if remote, ok := t.remotes.get(pod.Namespace); ok {

@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/jobs"
+	"druid-hooks.dev/druid-hooks/internal/task"
 	"druid-hooks.dev/druid-hooks/test/node"
 )
 
@@ -193,8 +193,8 @@ func (s *scenario) unfinishedWork() error {
 	}
 	for _, job := range s.jobs() {
 		// The Job that sent the load rules stays, as the record of them.
-		task, err := node.ReadTask(&corev1.Pod{Spec: job.Spec.Template.Spec})
-		if err != nil || task.Kind != jobs.KindRules || job.Status.Succeeded == 0 {
+		read, err := node.ReadTask(&corev1.Pod{Spec: job.Spec.Template.Spec})
+		if err != nil || read.Kind != task.KindRules || job.Status.Succeeded == 0 {
 			return fmt.Errorf("the Job %s is still there", job.Name)
 		}
 	}

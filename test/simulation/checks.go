@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/jobs"
 	"druid-hooks.dev/druid-hooks/hooks/render"
 	"druid-hooks.dev/druid-hooks/internal/metacontroller"
+	"druid-hooks.dev/druid-hooks/internal/task"
 )
 
 // The checks, as a Failure names them. The first six are the promises.
@@ -76,7 +76,7 @@ func (s *simulation) noteDown(p *pod) {
 	}
 }
 
-func (s *simulation) byUs() bool { return s.actor == hook || s.actor == task }
+func (s *simulation) byUs() bool { return s.actor == hook || s.actor == byTask }
 
 // frozen says whether the hook was asked about a spec that allows no change.
 func (s *simulation) frozen() bool {
@@ -150,7 +150,7 @@ func (s *simulation) checkWrite(old, next *object) {
 }
 
 func (s *simulation) seesGrowth() bool {
-	isGrowth := func(o *object) bool { return strings.HasPrefix(o.Name, clusterName+"-"+string(jobs.KindGrow)) }
+	isGrowth := func(o *object) bool { return strings.HasPrefix(o.Name, clusterName+"-"+string(task.KindGrow)) }
 	return slices.ContainsFunc(s.view(kindRole).sorted(), isGrowth) || slices.ContainsFunc(s.view(kindJob).sorted(), isGrowth)
 }
 
@@ -185,7 +185,7 @@ func (s *simulation) checkDeletion(o *object, policy metav1.DeletionPropagation)
 	switch {
 	case s.others[o.UID]:
 		s.fail(checkOthers, "%s deleted %s", s.actor, o)
-	case s.frozen() && o.role() != jobs.Component:
+	case s.frozen() && o.role() != task.Component:
 		s.fail(checkBadSpec, "%s was deleted while the spec was invalid or paused", o)
 	case o.Kind == kindClaim && !s.mayDelete:
 		s.fail(checkData, "%s was deleted, and nobody asked for that", o)

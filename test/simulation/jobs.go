@@ -3,7 +3,6 @@ package simulation
 import (
 	"context"
 	"encoding/json"
-	"net/http"
 	"slices"
 	"time"
 
@@ -12,14 +11,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"druid-hooks.dev/druid-hooks/hooks/tasks"
+	"druid-hooks.dev/druid-hooks/internal/task"
 )
 
 // runner is a Job's pod. It outlives a deleted Job until the garbage collector's next turn.
 type runner struct {
 	job     *object
 	spec    batchv1.JobSpec
-	task    *tasks.Task
+	task    *task.Runner
 	started time.Time
 	// outcome is "" while it runs, and then the condition that its Job is to get.
 	outcome batchv1.JobConditionType
@@ -42,7 +41,7 @@ func (s *simulation) runJobs() {
 	}
 	for _, r := range slices.Clone(s.runners) {
 		if r.outcome == "" && slices.Contains(s.runners, r) && !s.unlucky(3) {
-			s.as(task, func() { s.attempt(r) })
+			s.as(byTask, func() { s.attempt(r) })
 		}
 	}
 }
@@ -82,10 +81,10 @@ func (s *simulation) startRunner(job *object) {
 		return
 	}
 	var err error
-	r.task, err = tasks.New(r.spec.Template.Spec.Containers[0].Args[1], zerolog.Nop())
+	r.task, err = task.NewRunner(r.spec.Template.Spec.Containers[0].Args[1], zerolog.Nop())
 	must(err)
 	r.task.Kube = kube{s, r}
-	r.task.Druid = &http.Client{Transport: druidTransport{s, r}}
+	r.task.Transport = druidTransport{s, r}
 	r.task.Reconfigure = func(ctx context.Context, _ string, servers []string) error {
 		return s.call(ctx, r, func() error { return s.reconfigure(int32(len(servers))) })
 	}
@@ -99,7 +98,7 @@ func (s *simulation) attempt(r *runner) {
 	defer kill()
 	r.kill = kill
 	err := r.task.Attempt(ctx)
-	waitsForEver := r.task.Plan.Decommission != nil && len(r.task.Plan.Decommission.Leaving) > 0
+	waitsForEver := r.task.Plan.Describe().Patient
 	switch {
 	case ctx.Err() != nil:
 		s.logf("%s is killed", r.job.Name)

@@ -18,7 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"druid-hooks.dev/druid-hooks/hooks/jobs"
+	"druid-hooks.dev/druid-hooks/internal/task"
 )
 
 // kube is the API server as one task sees it: limited by its Role, for as long as that exists.
@@ -27,11 +27,11 @@ type kube struct {
 	r *runner
 }
 
-func (k kube) Get(ctx context.Context, target jobs.Target, into any) error {
+func (k kube) Get(ctx context.Context, target task.Target, into any) error {
 	return k.do(ctx, "get", target, func(o *object) error { return json.Unmarshal(o.json(), into) })
 }
 
-func (k kube) Patch(ctx context.Context, target jobs.Target, patchType types.PatchType, patch []byte) error {
+func (k kube) Patch(ctx context.Context, target task.Target, patchType types.PatchType, patch []byte) error {
 	return k.do(ctx, "patch", target, func(o *object) error {
 		if patchType == types.JSONPatchType {
 			return k.patchClaim(o, patch)
@@ -66,7 +66,7 @@ func (k kube) patchClaim(claim *object, patch []byte) error {
 	return nil
 }
 
-func (k kube) Delete(ctx context.Context, target jobs.Target, options metav1.DeleteOptions) error {
+func (k kube) Delete(ctx context.Context, target task.Target, options metav1.DeleteOptions) error {
 	return k.do(ctx, "delete", target, func(o *object) error {
 		if p := options.Preconditions; p != nil && ((p.UID != nil && *p.UID != o.UID) || (p.ResourceVersion != nil && *p.ResourceVersion != o.ResourceVersion)) {
 			return conflict(target.Resource, target.Name)
@@ -88,7 +88,7 @@ func conflict(resource, name string) error {
 	return apierrors.NewConflict(schema.GroupResource{Resource: resource}, name, errors.New("a precondition failed"))
 }
 
-func (k kube) do(ctx context.Context, verb string, target jobs.Target, act func(*object) error) error {
+func (k kube) do(ctx context.Context, verb string, target task.Target, act func(*object) error) error {
 	return k.s.call(ctx, k.r, func() error {
 		what := schema.GroupResource{Group: schema.FromAPIVersionAndKind(target.APIVersion, "").Group, Resource: target.Resource}
 		if !k.allowed(verb, what, target.Name) {
@@ -136,4 +136,9 @@ func (p *pod) object() *object {
 		o.Status = corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}}
 	}
 	return o
+}
+
+// List finds nothing: the model has no quota objects and no events.
+func (k kube) List(ctx context.Context, _ task.Target, _ string, _ any) error {
+	return k.s.call(ctx, k.r, func() error { return nil })
 }

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/jobs"
 	"druid-hooks.dev/druid-hooks/hooks/render"
+	"druid-hooks.dev/druid-hooks/internal/task"
 )
 
 // mostSyncsToRest bounds the way from the last fault to rest.
@@ -206,7 +206,7 @@ func (s *simulation) checkServices() {
 	members := w.groups["zookeeper"].replicas
 	s.expect(s.ensemble.voters == members, checkVoters, "ZooKeeper has %d voters, not %d", s.ensemble.voters, members)
 	for _, job := range s.store[kindJob].sorted() {
-		s.expect(job.owner() == "" || strings.Contains(job.Name, string(jobs.KindRules)), checkAtRest, "%s is left", job)
+		s.expect(job.owner() == "" || strings.Contains(job.Name, string(task.KindRules)), checkAtRest, "%s is left", job)
 	}
 	for datasource, period := range w.rules {
 		s.expect(s.druid.rules[datasource] == string(encode(chain(period))), checkConverges, "%s has the rules %s", datasource, s.druid.rules[datasource])

@@ -127,7 +127,7 @@ func newSimulation(trace io.Writer) *simulation {
 const (
 	user       = "user"
 	hook       = "metacontroller"
-	task       = "task"
+	byTask     = "task"
 	kubernetes = "kubernetes"
 )
 

@@ -91,7 +91,7 @@ func (s *liveSet) templateWorks() bool {
 
 // staffed says whether the group has pods, or gets them back when a stop ends.
 func (s *liveSet) staffed() bool {
-	return s.Resting() > 0 && s.Annotations[api.StoppedMark] != api.StoppedForRemoval
+	return s.RunningReplicas() > 0 && s.Annotations[api.StoppedMark] != api.StoppedForRemoval
 }
 
 // usersOwn lists the user's own StatefulSets that have this cluster's labels for a role, and ask for pods.

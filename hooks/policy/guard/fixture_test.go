@@ -139,7 +139,7 @@ func (s *site) apply(only ...string) *site {
 		set.Status = appsv1.StatefulSetStatus{Replicas: *set.Spec.Replicas, UpdatedReplicas: *set.Spec.Replicas}
 		s.sets[name] = set
 		s.makeClaims(set)
-		for _, object := range g.Others {
+		for _, object := range g.Others() {
 			if configMap, ok := object.(*corev1.ConfigMap); ok {
 				s.configMaps[configMap.Name] = configMap
 			}

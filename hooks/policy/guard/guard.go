@@ -109,7 +109,7 @@ func (c *checker) claimNames(g *api.Group, v api.Volume) {
 	for _, claim := range c.world.ClaimsOf(v.Name, g.StatefulSet) {
 		// With statefulSetName the user asks for claims that some other tool made.
 		invited := g.Spec.StatefulSetName != "" && claim.Labels[api.ManagedByLabel] != api.Manager
-		if claim.Anothers(c.cluster.Identity) && !invited {
+		if claim.OwnedByOtherCluster(c.cluster.Identity) && !invited {
 			c.Add(v.Field, remedy, "would use the claim %s, which belongs to %s", claim.Name, api.Quote(claim.Labels[api.InstanceLabel]))
 			return
 		}

@@ -440,8 +440,8 @@ apiVersion: apps/v1
 kind: StatefulSet
 metadata:
   annotations:
+    druid-hooks.dev/inputs-checksum: 474fdb5f92.e9d00f3ef5
     druid-hooks.dev/name-checksum: 006c539702
-    druid-hooks.dev/render-version: "1"
     druid-hooks.dev/template-checksum: 14ebc13527
     druid-hooks.dev/version: 33.0.0
   labels:
@@ -453,6 +453,7 @@ metadata:
   name: wiki-broker
   namespace: default
 spec:
+  minReadySeconds: 10
   podManagementPolicy: Parallel
   replicas: 1
   selector:
@@ -771,9 +772,9 @@ kind: StatefulSet
 metadata:
   annotations:
     druid-hooks.dev/deep-storage: volume
+    druid-hooks.dev/inputs-checksum: 4ba7f3626f.277fd481f0
     druid-hooks.dev/metadata-store: derby
     druid-hooks.dev/name-checksum: 6a986d73aa
-    druid-hooks.dev/render-version: "1"
     druid-hooks.dev/template-checksum: 434d97ef29
     druid-hooks.dev/version: 33.0.0
   labels:
@@ -785,6 +786,7 @@ metadata:
   name: wiki-coordinator
   namespace: default
 spec:
+  minReadySeconds: 10
   podManagementPolicy: Parallel
   replicas: 1
   selector:
@@ -1153,8 +1155,8 @@ apiVersion: apps/v1
 kind: StatefulSet
 metadata:
   annotations:
+    druid-hooks.dev/inputs-checksum: 474fdb5f92.cbb6e0e891
     druid-hooks.dev/name-checksum: 89b4ae9743
-    druid-hooks.dev/render-version: "1"
     druid-hooks.dev/template-checksum: 4d45db4cc4
     druid-hooks.dev/version: 33.0.0
   labels:
@@ -1166,6 +1168,7 @@ metadata:
   name: wiki-historical
   namespace: default
 spec:
+  minReadySeconds: 10
   podManagementPolicy: Parallel
   replicas: 1
   selector:
@@ -1543,8 +1546,8 @@ apiVersion: apps/v1
 kind: StatefulSet
 metadata:
   annotations:
+    druid-hooks.dev/inputs-checksum: 474fdb5f92.cbb6e0e891
     druid-hooks.dev/name-checksum: f33bb24d96
-    druid-hooks.dev/render-version: "1"
     druid-hooks.dev/template-checksum: c7ba648ac0
     druid-hooks.dev/version: 33.0.0
   labels:
@@ -1556,6 +1559,7 @@ metadata:
   name: wiki-middlemanager
   namespace: default
 spec:
+  minReadySeconds: 10
   podManagementPolicy: Parallel
   replicas: 1
   selector:
@@ -1942,8 +1946,8 @@ apiVersion: apps/v1
 kind: StatefulSet
 metadata:
   annotations:
+    druid-hooks.dev/inputs-checksum: 474fdb5f92.e9d00f3ef5
     druid-hooks.dev/name-checksum: 52c5f6da07
-    druid-hooks.dev/render-version: "1"
     druid-hooks.dev/template-checksum: a9692b73c5
     druid-hooks.dev/version: 33.0.0
   labels:
@@ -1955,6 +1959,7 @@ metadata:
   name: wiki-router
   namespace: default
 spec:
+  minReadySeconds: 10
   podManagementPolicy: Parallel
   replicas: 1
   selector:
@@ -2265,8 +2270,8 @@ apiVersion: apps/v1
 kind: StatefulSet
 metadata:
   annotations:
+    druid-hooks.dev/inputs-checksum: 32d4cb29b9.b83de44d01
     druid-hooks.dev/name-checksum: 8778b0237c
-    druid-hooks.dev/render-version: "1"
     druid-hooks.dev/template-checksum: f56e05da0c
   labels:
     app.kubernetes.io/component: zookeeper
@@ -2277,6 +2282,7 @@ metadata:
   name: wiki-zookeeper
   namespace: default
 spec:
+  minReadySeconds: 10
   podManagementPolicy: Parallel
   replicas: 1
   selector:

@@ -1,0 +1,60 @@
+package policy
+
+import (
+	"strconv"
+	"strings"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/hooks/render"
+)
+
+// SegmentCache marks a Historical group's cache limit whenever its pods are all to start anew, since Druid
+// reads the limit only then. It reports a larger one that they have not read.
+func SegmentCache(v *View, outcomes Outcomes) (d Decision) {
+	for _, g := range v.Groups {
+		next := outcomes[g].StatefulSet
+		if g.Rendered == nil || next == nil || g.TemplateKept {
+			continue
+		}
+		cache := g.Rendered.Cache
+		if cache == nil {
+			d.SetMark(g, api.CacheMark, "")
+			continue
+		}
+		causes := []string{next.Annotations[api.TemplateMark]}
+		for _, name := range api.RestartAnnotations() {
+			causes = append(causes, next.Spec.Template.Annotations[name])
+		}
+		limit, restart := cacheAtStart(g)
+		if now := api.Checksum(causes...); now != restart || (g.Live.Fresh() && g.Live.Status.Replicas == 0) {
+			d.SetMark(g, api.CacheMark, strconv.FormatInt(cache.Limit, 10)+"@"+now)
+		} else if limit < cache.Limit {
+			d.Report(api.RestartPending, Notice, "CacheGrown", "%s: the segment cache may now hold %d bytes, and its pods started "+
+				"with %d; the next restart uses the space (set spec.groups.%s.restartedAt, or restartAfterGrowth)",
+				g.Name, cache.Limit, limit, g.Name)
+		}
+	}
+	return d
+}
+
+// cacheAtStart reads the cache limit that a group's pods started with, and what last restarted them.
+func cacheAtStart(g *Group) (limit int64, restart string) {
+	text, restart, _ := strings.Cut(g.Mark(api.CacheMark), "@")
+	limit, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		return 0, ""
+	}
+	return limit, restart
+}
+
+// cacheToRestartFor is the limit that restartAfterGrowth asks a restart for, once a starting pod would read it, or "".
+func (v *View) cacheToRestartFor(g *Group) string {
+	cache, inPlace := g.Rendered.Cache, v.World.ConfigMaps[render.CacheConfigMapName(g.StatefulSet)]
+	if cache == nil || !g.Rendered.Spec.Spec.RestartAfterGrowth || inPlace == nil || inPlace.Data[render.CacheKey] != cache.Locations {
+		return ""
+	}
+	if limit, restart := cacheAtStart(g); restart == "" || limit >= cache.Limit {
+		return ""
+	}
+	return strconv.FormatInt(cache.Limit, 10)
+}

@@ -1,0 +1,195 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/internal/task"
+)
+
+// unseenJobTime is how long after a Job's creation another of its lane may stay out of sight:
+// it can be made while a cache lacks the first, and that cache can then lack it for as long.
+const unseenJobTime = 2 * time.Minute
+
+// Drain keeps a leaving Historical until its segments are served elsewhere.
+//
+//	leaving   its pod stays, and no Historical restarts, while a Job has it decommissioned and watches its segments
+//	drained   the Job succeeded, so the count is lowered; it stays on the Coordinator's list until its pod has gone
+//	released  the pod has gone, or is to stay after all, so a Job takes it off that list
+//
+// The Coordinator's list can only be replaced whole, so one Job serves the cluster, and each
+// takes over the entries of the one before. Workers need none: they drain in their preStop hook.
+func Drain(v *View) (d Decision) {
+	records := v.Tasks.Of(task.KindDecommission)
+	if v.Stopping() {
+		// They are the only record of what is on the Coordinator's list.
+		if len(enteredBy(records)) > 0 {
+			d.Remember(records...)
+		}
+		return d
+	}
+	leaving, staying := d.leavers(v, records)
+	released := slices.DeleteFunc(enteredBy(records), func(server string) bool { return slices.Contains(leaving, server) })
+	if len(leaving)+len(released) == 0 {
+		return d
+	}
+
+	record := d.decommission(v, records, task.Decommission{Coordinator: v.coordinator(), Leaving: leaving, Released: released})
+	// A planned release outlasts any drain: the drain's Job may have gone already, and an old view would still show the release.
+	for _, old := range records {
+		if record == nil || (len(leaving) > 0 && old.Job == nil) {
+			d.Remember(old)
+		}
+	}
+	if len(staying) > 0 && (!record.Succeeded() || d.mayBeUndone(v, record, records)) {
+		d.awaitDrain(v, staying, record)
+	}
+	if !record.Succeeded() && len(released) > 0 {
+		d.Track(Progress{
+			Step: "release", Condition: api.Reconciling, Reason: "Releasing", Advice: "the Coordinator must be ready and take our credentials",
+			Message: fmt.Sprintf("taking %s off the Coordinator's decommissioningNodes: %s", podsOf(released), v.taskState(record)),
+			Failure: refusedCredentials(record), FailedReason: "CredentialsRefused",
+		})
+	}
+	return d
+}
+
+// leavers lists the servers that belong on the Coordinator's list, and how many pods stay in each group that must drain.
+func (d *Decision) leavers(v *View, records task.Records) (leaving []string, staying map[*Group]int32) {
+	staying = map[*Group]int32{}
+	for _, g := range v.WithRole(api.Historical) {
+		if g.Live == nil {
+			continue
+		}
+		count := d.afterHandOver(v, g)
+		if needsDrain(v, g, count) {
+			staying[g] = count
+			for ordinal := count; ordinal < min(g.Replicas(), api.MostReplicas); ordinal++ {
+				leaving = append(leaving, v.Cluster.Server(g.Role, api.PodName(g.StatefulSet, ordinal)))
+			}
+		}
+		leaving = append(leaving, terminating(g, count, records)...)
+	}
+	slices.Sort(leaving)
+	return slices.Compact(leaving), staying
+}
+
+// mayBeUndone says whether a planned release of a drained server may have run since, in a Job that is not seen yet.
+func (d *Decision) mayBeUndone(v *View, drain *task.Record, records task.Records) bool {
+	drained := func(server string) bool { return slices.Contains(drain.Plan.Decommission.Leaving, server) }
+	planned := slices.ContainsFunc(records, func(other *task.Record) bool {
+		return other.Job == nil && slices.ContainsFunc(other.Plan.Decommission.Released, drained)
+	})
+	return planned && d.WaitUntil(v, drain.Job.CreationTimestamp.Add(unseenJobTime))
+}
+
+// enteredBy lists the servers that may be on the Coordinator's list because of us.
+func enteredBy(records task.Records) []string {
+	var servers []string
+	for _, record := range records {
+		servers = append(servers, record.Plan.Decommission.Leaving...)
+		if !record.Succeeded() {
+			servers = append(servers, record.Plan.Decommission.Released...)
+		}
+	}
+	slices.Sort(servers)
+	return slices.Compact(servers)
+}
+
+func needsDrain(v *View, g *Group, count int32) bool {
+	if v.Parent.Spec.SkipDecommission || count >= g.Replicas() {
+		return false
+	}
+	// A pod whose claim is not bound has never started.
+	unstarted := map[int32]bool{}
+	for _, template := range g.Live.Spec.VolumeClaimTemplates {
+		for _, claim := range v.World.ClaimsOf(template.Name, g.StatefulSet) {
+			if !claim.Bound() && claim.Ordinal >= count && claim.Ordinal < g.Replicas() {
+				unstarted[claim.Ordinal] = true
+			}
+		}
+	}
+	// More ready pods than that leaves room for mean that the view of the claims is old.
+	never := int32(len(unstarted))
+	return never < g.Replicas()-count || g.Ready() > g.Replicas()-never
+}
+
+// terminating lists a group's drained servers whose pods may not have gone. Off the list, they would get segments again.
+func terminating(g *Group, count int32, records task.Records) []string {
+	if g.Live.Fresh() && g.Live.Status.Replicas <= g.Replicas() {
+		return nil
+	}
+	var servers []string
+	for _, record := range records {
+		for _, server := range record.Plan.Decommission.Leaving {
+			if set, ordinal, _ := api.SplitOrdinal(task.PodOf(server)); set == g.StatefulSet && ordinal >= max(g.Replicas(), count) {
+				servers = append(servers, server)
+			}
+		}
+	}
+	return servers
+}
+
+// decommission goes on with a task that covers the plan, or asks for a new one. A task
+// that was planned without knowledge of another's Job may have been undone by it.
+func (d *Decision) decommission(v *View, records task.Records, plan task.Decommission) *task.Record {
+	for _, record := range records {
+		if record.Job != nil {
+			plan.After = append(plan.After, record.Name)
+		}
+	}
+	for _, record := range records {
+		old := record.Plan.Decommission
+		uncovered := slices.ContainsFunc(plan.Released, func(server string) bool { return !slices.Contains(old.Released, server) })
+		overtaken := slices.ContainsFunc(plan.After, func(job string) bool { return job != record.Name && !slices.Contains(old.After, job) })
+		// The Job that overtook it may be deleted first.
+		redone := slices.ContainsFunc(records, func(other *task.Record) bool {
+			return slices.Equal(other.Plan.Decommission.Leaving, old.Leaving) && slices.Contains(other.Plan.Decommission.After, record.Name)
+		})
+		if slices.Equal(old.Leaving, plan.Leaving) && !uncovered && !overtaken && !redone && old.Coordinator.Equal(plan.Coordinator) {
+			return d.Continue(record)
+		}
+	}
+	return d.Run(v, task.Task{Plan: task.Plan{Decommission: &plan}})
+}
+
+func (d *Decision) awaitDrain(v *View, staying map[*Group]int32, record *task.Record) {
+	for _, g := range v.WithRole(api.Historical) {
+		count, drains := staying[g]
+		if !drains {
+			// Its pods may hold the copies that the drain counts on.
+			d.Close(GateDecommissioning, g, Restart, "another Historical group is being decommissioned")
+			continue
+		}
+		pods := g.PodNames(count, g.Replicas())
+		d.Close(GateDecommissioning, g, ScaleIn|Restart, "the segments of %s are being moved", pods)
+		step := Progress{
+			Group: g, Step: "decommission", Condition: api.Ready, Reason: "Decommissioning",
+			Message: fmt.Sprintf("decommissioning %s: %s (spec.skipDecommission removes pods without this)", pods, v.taskState(record)),
+			Advice:  "make room in the tier or change its load rules, undo the edit, or set spec.skipDecommission",
+			Failure: refusedCredentials(record), FailedReason: "CredentialsRefused",
+		}
+		if record != nil {
+			step.Remaining = record.Note.Remaining
+		}
+		d.Track(step)
+	}
+}
+
+func refusedCredentials(record *task.Record) string {
+	if record == nil || !record.Note.Refused {
+		return ""
+	}
+	return record.Trouble()
+}
+
+func podsOf(servers []string) string {
+	pods := make([]string, len(servers))
+	for i, server := range servers {
+		pods[i] = task.PodOf(server)
+	}
+	return strings.Join(pods, ", ")
+}

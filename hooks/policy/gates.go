@@ -1,0 +1,61 @@
+package policy
+
+// Action is something that a gate can block.
+type Action uint8
+
+const (
+	// Create makes a missing StatefulSet.
+	Create Action = 1 << iota
+	ScaleOut
+	ScaleIn
+	// NewTemplate gives a StatefulSet another pod template, even if it has no ready pod.
+	NewTemplate
+	// Restart takes a ready pod down, in a rollout's first step or a later one. NextPod is only the later ones.
+	Restart
+	NextPod
+
+	// EveryAction is all of them.
+	EveryAction = NextPod<<1 - 1
+)
+
+// Gate is a named reason why a group may not do something now.
+type Gate struct {
+	Name    GateName
+	Group   *Group
+	Blocks  Action
+	Message string
+}
+
+// GateName is a gate as the status and the manual name it.
+type GateName struct {
+	Name string
+	// Reason is that of Ready while the gate holds a pod. It is "" where a step or a finding speaks for the gate.
+	Reason string
+}
+
+// The gates. Users see their names: never rename one.
+var (
+	GateInvalidSpec     = GateName{"InvalidSpec", ""}
+	GatePaused          = GateName{"Paused", ""}
+	GateAdopting        = GateName{"Adopting", ""}
+	GateServerSideApply = GateName{"ServerSideApply", ""}
+	GateNameTaken       = GateName{"NameTaken", ""}
+
+	GateServiceAccountMissing = GateName{"ServiceAccountMissing", ""}
+	GateConfigMapMissing      = GateName{"ConfigMapMissing", "WaitingForTurn"}
+	GateVolumesChanging       = GateName{"VolumesChanging", "Replacing"}
+
+	GateWaitingForTurn = GateName{"WaitingForTurn", "WaitingForTurn"}
+	GatePodNotReady    = GateName{"PodNotReady", ""}
+	GateRecentlyDown   = GateName{"RecentlyDown", "WaitingForTurn"}
+	GateChangeFailing  = GateName{"ChangeFailing", "WaitingForTurn"}
+
+	GateQuorumLost         = GateName{"QuorumLost", "WaitingForTurn"}
+	GateMembersListMissing = GateName{"MembersListMissing", ""}
+	GateMemberDiskMissing  = GateName{"MemberDiskMissing", ""}
+
+	GateHandingOver     = GateName{"HandingOver", "HandingOver"}
+	GateDecommissioning = GateName{"Decommissioning", "Decommissioning"}
+	GateStillInUse      = GateName{"StillInUse", "Removing"}
+	GateStopping        = GateName{"Stopping", "Stopping"}
+)

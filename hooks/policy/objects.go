@@ -1,0 +1,104 @@
+package policy
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
+	"druid-hooks.dev/druid-hooks/hooks/render"
+)
+
+// Objects asks for the rendered children besides StatefulSets, unless a fault keeps them or their names are taken.
+func Objects(v *View) (d Decision) {
+	d.Objects = slices.DeleteFunc(v.renderedObjects(), func(object render.Object) bool {
+		return v.namesake(render.KindOf(object), object.GetName()) != nil
+	})
+	return d
+}
+
+func (v *View) renderedObjects() (objects []render.Object) {
+	for _, object := range v.Shared {
+		role := api.Role(object.GetLabels()[api.ComponentLabel])
+		if !v.FaultKeeps(render.KindOf(object), role) || v.mayRestore(object, role) {
+			objects = append(objects, object)
+		}
+	}
+	for _, g := range v.Groups {
+		if g.Rendered == nil || (g.Live == nil && (g.TemplateKept || v.Scopes.Keep(api.Replicas|api.Volumes, g.subject()))) {
+			continue
+		}
+		objects = append(objects, g.Rendered.Budget)
+		if files := v.filesOf(g); files != nil {
+			objects = append(objects, files)
+		}
+		if g.Rendered.CacheLimit != nil && (!g.TemplateKept || mountsCache(g)) {
+			objects = append(objects, g.Rendered.CacheLimit)
+		}
+	}
+	return objects
+}
+
+// filesOf is the ConfigMap of the pod template that a group has or is about to get, or nil if that cannot be rendered.
+func (v *View) filesOf(g *Group) *corev1.ConfigMap {
+	if g.Live == nil || g.Outdated() {
+		return g.Rendered.Files
+	}
+	name := render.FilesOf(&g.Live.Spec.Template.Spec)
+	if name == g.Rendered.Files.Name || (!g.Edited && !g.NewerOutput) {
+		return g.Rendered.Files
+	}
+	if v.World.ConfigMaps[name] == nil && !g.TemplateKept {
+		if first := render.AsFirstReleased(v.Cluster, g.Rendered.Spec).Files; first.Name == name {
+			return first
+		}
+	}
+	return nil
+}
+
+// mountsCache says whether the live pod template has every directory of the rendered segment cache.
+func mountsCache(g *Group) bool {
+	return !slices.ContainsFunc(g.Rendered.Spec.Volumes, func(v api.Volume) bool {
+		return v.CachePath != "" && !api.Within(mountPath(&g.Live.Spec.Template.Spec, v.Name), v.CachePath)
+	})
+}
+
+// FaultKeeps says whether a fault keeps the children of a kind and component as they are.
+func (v *View) FaultKeeps(kind string, component api.Role) bool {
+	keeps := func(part api.Part) bool { return v.Scopes.Keep(part, api.Subject{}) }
+	// What leads callers to the pods must suit the pods that run: they may lack a password that the spec has.
+	podsLag := v.Scopes.KeepAny(api.PodTemplates)
+	switch {
+	case component == render.ExporterComponent && kind != "NetworkPolicy":
+		return keeps(api.Exporter)
+	case kind == "Service":
+		return podsLag || v.Scopes.Keep(api.Services, api.Subject{Role: component})
+	case kind == "Ingress":
+		return podsLag || keeps(api.Ingress)
+	case kind == "NetworkPolicy":
+		return keeps(api.NetworkPolicies)
+	case kind == "ServiceAccount":
+		return keeps(api.ServiceAccount)
+	}
+	return false
+}
+
+// mayRestore finds a deleted Service that exposes nothing, has no fault of its own, and leads to pods that exist.
+func (v *View) mayRestore(object render.Object, role api.Role) bool {
+	service, ok := object.(*corev1.Service)
+	if !ok || v.World.Child("Service", service.Name) != nil || v.Scopes.Keep(api.Services, api.Subject{Role: role}) {
+		return false
+	}
+	selected := api.Role(service.Spec.Selector[api.ComponentLabel])
+	return (service.Spec.Type == "" || service.Spec.Type == corev1.ServiceTypeClusterIP) &&
+		slices.ContainsFunc(v.Groups, func(g *Group) bool { return g.Live != nil && (selected == "" || g.Role == selected) })
+}
+
+// namesake finds somebody else's object of a name that we may need, or gives nil.
+func (v *View) namesake(kind, name string) *observe.Object {
+	if i := slices.IndexFunc(v.World.Namesakes, func(o *observe.Object) bool { return o.Kind == kind && o.Name == name }); i >= 0 {
+		return v.World.Namesakes[i]
+	}
+	return nil
+}

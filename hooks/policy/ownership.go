@@ -1,0 +1,150 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
+	"druid-hooks.dev/druid-hooks/hooks/render"
+	"druid-hooks.dev/druid-hooks/internal/task"
+)
+
+// These policies keep our objects and other people's apart:
+//
+//	orphan  made for a cluster of this name that is gone; a Job relabels it, and Metacontroller adopts it
+//	clash   somebody else's object under a name that we need; ours is left out, and that is reported
+//	copy    a renamed copy of ours, which Metacontroller adopted; it is returned as it is
+
+// Adoption takes orphans back. Until they are children again, nothing can be decided about them.
+func Adoption(v *View) (d Decision) {
+	orphans := v.World.Orphans(v.Identity)
+	namesakes := slices.DeleteFunc(slices.Clone(v.World.Namesakes), func(o *observe.Object) bool { return !o.Orphaned(v.Identity) })
+	if len(orphans)+len(namesakes) == 0 {
+		return d
+	}
+	const doing = "taking back the objects of an earlier cluster of this name"
+	d.Freezes = []Freeze{{Gate: GateAdopting, Message: doing, Except: task.KindAdopt}}
+	var record *task.Record
+	// The list shrinks as the task works through it, so a task that has begun stands.
+	if records := v.Tasks.Of(task.KindAdopt); len(records) > 0 && !records[0].Succeeded() && records[0].Plan.Adopt.ParentUID == v.UID {
+		record = d.Continue(records[0])
+	} else {
+		record = d.Run(v, task.Task{Plan: task.Plan{Adopt: &task.Adopt{ParentUID: v.UID, Objects: v.toAdopt(orphans, namesakes)}}})
+	}
+	d.Track(Progress{
+		Step: "adopt", Condition: api.Ready, Reason: "Adopting", Message: doing, Advice: v.taskState(record),
+		Failure: record.Trouble(), FailedReason: "AdoptionFailed",
+	})
+	return d
+}
+
+// toAdopt puts the StatefulSets last: while one of them is an orphan, the task is still wanted.
+func (v *View) toAdopt(orphans []*observe.StatefulSet, namesakes []*observe.Object) []task.Target {
+	var others, sets []task.Target
+	objects := slices.Clone(v.Shared)
+	for _, g := range v.Groups {
+		if g.Rendered != nil {
+			objects = append(objects, g.Rendered.Others()...)
+		}
+	}
+	for _, object := range objects {
+		if v.World.Child(render.KindOf(object), object.GetName()) == nil {
+			others = append(others, target(object.GetObjectKind().GroupVersionKind(), object.GetName()))
+		}
+	}
+	configMap := corev1.SchemeGroupVersion.WithKind("ConfigMap")
+	if v.Cluster.Ensemble != nil {
+		// It is not rendered from the spec, and no StatefulSet may be left to name it.
+		others = append(others, target(configMap, render.MembersConfigMapName(v.Identity)))
+	}
+	for _, namesake := range namesakes {
+		others = append(others, target(corev1.SchemeGroupVersion.WithKind(namesake.Kind), namesake.Name))
+	}
+	for _, set := range orphans {
+		sets = append(sets, task.Target{APIVersion: "apps/v1", Resource: "statefulsets", Name: set.Name})
+		others = append(others, task.Target{APIVersion: "policy/v1", Resource: "poddisruptionbudgets", Name: set.Name})
+		for _, name := range render.ConfigMapsOf(&set.Spec.Template.Spec) {
+			others = append(others, target(configMap, name))
+		}
+	}
+	slices.SortFunc(others, func(a, b task.Target) int {
+		return cmp.Or(cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Name, b.Name))
+	})
+	return append(slices.Compact(others), sets...)
+}
+
+func target(kind schema.GroupVersionKind, name string) task.Target {
+	resource, _ := meta.UnsafeGuessKindToResource(kind)
+	return task.Target{APIVersion: resource.GroupVersion().String(), Resource: resource.Resource, Name: name}
+}
+
+// NameClashes reports the names that are taken. Metacontroller would swallow the clash.
+func NameClashes(v *View) (d Decision) {
+	for _, g := range v.Groups {
+		if holder := v.nameHolder(g); holder != nil {
+			d.Close(GateNameTaken, g, Create, "another StatefulSet is named %s", holder.Name)
+			d.reportClash(v, &holder.Object)
+		}
+	}
+	for _, holder := range v.World.Namesakes {
+		isHolder := func(object render.Object) bool {
+			return render.KindOf(object) == holder.Kind && object.GetName() == holder.Name
+		}
+		isList := v.Cluster.Ensemble != nil && holder.Kind == "ConfigMap" && holder.Name == render.MembersConfigMapName(v.Identity)
+		// Pods run as well under an account that was made for them beforehand.
+		if isList || (holder.Kind != "ServiceAccount" && slices.ContainsFunc(v.Shared, isHolder)) {
+			d.reportClash(v, holder)
+		}
+	}
+	return d
+}
+
+// nameHolder finds the StatefulSet that keeps a group's from being created, or gives nil.
+func (v *View) nameHolder(g *Group) *observe.StatefulSet {
+	if g.Live != nil {
+		return nil
+	}
+	return cmp.Or(v.World.OtherStatefulSets[g.StatefulSet], v.World.StatefulSets[g.StatefulSet])
+}
+
+func (d *Decision) reportClash(v *View, holder *observe.Object) {
+	const rename = "rename the group or the cluster"
+	switch owner := holder.Controller(); {
+	case holder.Orphaned(v.Identity):
+	case holder.Terminating() || (owner != nil && owner.Kind == api.Kind && owner.Name == v.Name && !holder.Copied()):
+		d.Track(Progress{
+			Step: "name/" + holder.Kind + "/" + holder.Name, Condition: api.Ready, Reason: "WaitingForName",
+			Message: fmt.Sprintf("waiting for the earlier %s %s to go", holder.Kind, holder.Name), Advice: "see its finalizers",
+		})
+	case owner != nil && !holder.Copied():
+		d.Report(api.Ready, Stuck, "NameTaken", "the %s %s belongs to the %s %s; %s", holder.Kind, holder.Name, owner.Kind, owner.Name, rename)
+	default:
+		d.Report(api.Ready, Stuck, "NameTaken", "a %s named %s exists, and druid-hooks did not make it; delete it, or %s",
+			holder.Kind, holder.Name, rename)
+	}
+}
+
+// Copies says how to free each copy. No answer can release one.
+func Copies(v *View) (d Decision) {
+	for _, child := range v.World.Children {
+		if child.Copied() {
+			d.Warn("the %s %s is a copy that Metacontroller adopted: it is left as it is, but is deleted with this cluster; "+
+				"free it with `kubectl label -n %s %s %s %s-`", child.Kind, child.Name, v.Namespace, child.Kind, child.Name, api.ParentUIDLabel)
+		}
+	}
+	for _, set := range v.World.Foreign() {
+		for _, name := range render.ConfigMapsOf(&set.Spec.Template.Spec) {
+			if ours := v.World.ConfigMaps[name]; ours != nil && ours.Data[render.CacheKey] != "" && !set.Named() {
+				d.Warn("the StatefulSet %s reads its segment cache limit from the ConfigMap %s, which follows the disks "+
+					"of the group %s and not its own; give it a ConfigMap of its own", set.Name, name, ours.Group())
+			}
+		}
+	}
+	return d
+}

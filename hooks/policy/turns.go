@@ -1,0 +1,102 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+)
+
+// Turns restarts one group at a time, in the order of Druid's rolling-update guide, reversed for a downgrade.
+//
+// A group that stays down does not wait for its turn, since the edit may be its repair. Nor does
+// ZooKeeper. But a moment without a ready pod is no reason to take a change that may be bad.
+func Turns(v *View) (d Decision) {
+	groups := inRolloutOrder(v)
+	turn := d.whoseTurn(v, groups)
+	for _, g := range groups {
+		if g.Role == api.ZooKeeper || (!g.Outdated() && !g.Rolling()) {
+			continue
+		}
+		if turn != nil && turn != g {
+			d.Close(GateWaitingForTurn, g, Restart, "%s goes first", turn.Name)
+		}
+		if !g.Outdated() || g.Rolling() || !g.Live.Down() || g.Replicas() == 0 {
+			continue
+		}
+		if failing := failingSince(v, g); failing != nil {
+			d.Close(GateChangeFailing, g, NewTemplate, "the change was already failing in %s when its pods went down", failing.Name)
+		} else if !d.needsRepair(v, g) {
+			d.Close(GateRecentlyDown, g, NewTemplate, "its pods went down less than %s ago, and may come back", v.patience())
+		}
+	}
+	return d
+}
+
+// inRolloutOrder lists the live groups that are not removed.
+func inRolloutOrder(v *View) []*Group {
+	groups := slices.DeleteFunc(slices.Clone(v.Groups), func(g *Group) bool { return g.Removed || g.Live == nil })
+	roles := api.DruidRoles()
+	if slices.ContainsFunc(groups, func(g *Group) bool {
+		live, ok := api.ParseVersion(g.Mark(api.VersionMark))
+		return ok && live.After(v.Cluster.Version)
+	}) {
+		slices.Reverse(roles)
+	}
+	// ZooKeeper is not in the list, so it comes first either way.
+	slices.SortStableFunc(groups, func(a, b *Group) int {
+		return cmp.Compare(slices.Index(roles, a.Role), slices.Index(roles, b.Role))
+	})
+	return groups
+}
+
+// whoseTurn is the group in mid-roll, or else the first that is outdated. One that
+// was down before the change says nothing about the change, so nobody waits for it.
+func (d *Decision) whoseTurn(v *View, groups []*Group) *Group {
+	for _, g := range groups {
+		if (g.Rolling() && g.Mark(api.RolloutMark) != reviving) || (g.Role == api.ZooKeeper && g.Outdated()) {
+			return g
+		}
+	}
+	for _, g := range groups {
+		if g.Outdated() && !d.needsRepair(v, g) {
+			return g
+		}
+	}
+	return nil
+}
+
+// needsRepair says that a group stays down, or that no Druid pod is ready at all.
+func (d *Decision) needsRepair(v *View, g *Group) bool {
+	serves := func(other *Group) bool { return other.Role.IsDruid() && (other.Ready() > 0 || other.Recreating) }
+	return g.Live.Down() && (!slices.ContainsFunc(v.Groups, serves) || d.staysDown(v, g))
+}
+
+// failingSince finds a group whose new pod has been unready since before g went down, or gives nil.
+// If g was down first, it may be what that pod is waiting for.
+func failingSince(v *View, g *Group) *Group {
+	for _, other := range v.Groups {
+		failing := other.Rolling() && other.Mark(api.RolloutMark) != reviving && !other.Live.AllAvailable()
+		if failing && v.Clock(Progress{Group: other, Step: rolloutStep(other.Live.Partition())}).Since.Time.Before(g.DownSince) {
+			return other
+		}
+	}
+	return nil
+}
+
+// OnePodAtATime frees no further pod of a group until all its pods are back and have stayed ready.
+func OnePodAtATime(v *View) (d Decision) {
+	for _, g := range v.Groups {
+		if !g.Rolling() {
+			continue
+		}
+		status, count := g.Live.Status, g.Replicas()
+		freedAreUpdated := status.UpdatedReplicas >= count-min(g.Live.Partition(), count)
+		// A terminating pod can still count as ready, but it counts under neither revision.
+		noneStopping := g.Mark(api.RolloutMark) == resuming || status.CurrentReplicas+status.UpdatedReplicas >= count
+		if !g.Live.AllAvailable() || !freedAreUpdated || !noneStopping {
+			d.Close(GatePodNotReady, g, NextPod, "another pod of the group has yet to be ready for %d s", g.Live.Spec.MinReadySeconds)
+		}
+	}
+	return d
+}

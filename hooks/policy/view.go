@@ -1,0 +1,129 @@
+package policy
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
+	"druid-hooks.dev/druid-hooks/hooks/policy/guard"
+	"druid-hooks.dev/druid-hooks/hooks/render"
+	"druid-hooks.dev/druid-hooks/internal/task"
+)
+
+// View is the spec, what it renders to, and what exists. Once it is made, nothing changes it.
+type View struct {
+	api.Identity
+	Parent *api.DruidCluster
+	World  *observe.World
+	Tasks  task.Records
+	// Groups are those of the spec and those that run without one, by name.
+	Groups []*Group
+
+	// Cluster is nil in a teardown. It holds what could be understood, so mind Scopes before using a field.
+	Cluster *api.Cluster
+	Faults  api.Faults
+	Scopes  api.Scopes
+	// Shared are the rendered objects that belong to no one group.
+	Shared   []render.Object
+	Warnings []string
+
+	volumeRefusals []Finding
+	now            time.Time
+	deadline       time.Duration
+}
+
+// NewView validates, sizes and renders the spec beside what exists. It goes on after a fault, so that all
+// are reported at once. misshapen are the faults found in decoding the parent, and image is druid-hooks' own.
+func NewView(parent *api.DruidCluster, misshapen api.Faults, world *observe.World, image string, now time.Time) (*View, error) {
+	v, err := observed(parent, world, now)
+	if err != nil {
+		return nil, err
+	}
+	cluster, faults := api.Resolve(parent)
+	v.Cluster, v.deadline, v.Faults = cluster, cluster.ProgressDeadline, slices.Clone(misshapen)
+	// A field that could not be decoded would be reported again as missing.
+	v.Faults.Join(slices.DeleteFunc(faults, func(fault api.Fault) bool {
+		return slices.ContainsFunc(misshapen, func(first api.Fault) bool { return strings.HasPrefix(fault.Field+".", first.Field+".") })
+	}))
+	v.Faults.Join(guard.Check(cluster, world, v.sentRules()))
+	v.Scopes = v.Faults.Scopes()
+
+	fit := volumeFit{View: v}
+	fit.all()
+	rendered, faults := render.All(cluster, image)
+	v.Faults.Join(faults)
+	v.Scopes, v.Shared, v.volumeRefusals = v.Faults.Scopes(), rendered.Shared, fit.refusals
+	v.Warnings = slices.Concat(cluster.Warnings, rendered.Warnings)
+
+	v.listGroups(rendered.Groups)
+	for _, g := range v.Groups {
+		v.compareTemplates(g)
+	}
+	v.applyScopes()
+	v.setTargets()
+	return v, nil
+}
+
+// NewTeardownView needs no valid spec. Every group's target is the count that it has.
+func NewTeardownView(parent *api.DruidCluster, world *observe.World, now time.Time) (*View, error) {
+	v, err := observed(parent, world, now)
+	if err != nil {
+		return nil, err
+	}
+	v.deadline = api.ProgressDeadlineOf(&parent.Spec)
+	v.listGroups(nil)
+	for _, g := range v.Groups {
+		g.Target = g.Live.Replicas()
+	}
+	return v, nil
+}
+
+func observed(parent *api.DruidCluster, world *observe.World, now time.Time) (*View, error) {
+	v := &View{Identity: api.IdentityOf(parent), Parent: parent, World: world, Tasks: task.ReadRecords(world), now: now}
+	return v, v.expectRecreated()
+}
+
+func (v *View) listGroups(rendered []*render.Group) {
+	groups := map[string]*Group{}
+	for _, live := range v.World.Ours() {
+		groups[live.Name] = &Group{Name: live.Group(), Role: live.Role(), Live: live}
+	}
+	for _, r := range rendered {
+		// A selector cannot change, so under another role or name the StatefulSet stays as it is. A fault says so.
+		if known := groups[r.Spec.StatefulSet]; known == nil || (known.Role == r.Spec.Role && known.Name == r.Spec.Name) {
+			groups[r.Spec.StatefulSet] = &Group{Name: r.Spec.Name, Role: r.Spec.Role, Rendered: r, Live: v.World.Live(r.Spec.StatefulSet)}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(groups)) {
+		groups[name].StatefulSet = name
+		v.recall(groups[name])
+		v.Groups = append(v.Groups, groups[name])
+	}
+	slices.SortStableFunc(v.Groups, func(a, b *Group) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// Now is for the status' timestamps. To compare a time, use Decision.WaitUntil.
+func (v *View) Now() time.Time { return v.now }
+
+// Deleting says that the view is of a teardown.
+func (v *View) Deleting() bool { return v.Cluster == nil }
+
+// Stopping says that no pod should run.
+func (v *View) Stopping() bool { return v.Deleting() || v.Parent.Spec.Stopped }
+
+// WithRole lists a role's groups, by name.
+func (v *View) WithRole(role api.Role) []*Group {
+	return slices.DeleteFunc(slices.Clone(v.Groups), func(g *Group) bool { return g.Role != role })
+}
+
+// coordinator is how tasks reach Druid.
+func (v *View) coordinator() task.Coordinator { return task.CoordinatorOf(v.Cluster) }
+
+// asksAgain says that the caller is Metacontroller, known by its finalizer, so a new child can wait for the next sync.
+func (v *View) asksAgain() bool {
+	return slices.ContainsFunc(v.Parent.Finalizers, func(name string) bool { return strings.HasPrefix(name, "metacontroller.io/") })
+}

@@ -1,0 +1,196 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
+)
+
+// volumeFit makes the spec's volumes what they can be, given the disks that exist, before anything is rendered
+// from them. What the spec leaves open, or may not change, gets its live value.
+//
+// A shrink, another class or access mode, and adding or dropping a volume
+// under running pods are refused for that volume alone. Sizes are compared as quantities.
+type volumeFit struct {
+	*View
+	refusals []Finding
+}
+
+func (f *volumeFit) all() {
+	for _, g := range f.Cluster.AllGroups() {
+		live := f.World.Live(g.StatefulSet)
+		subject := api.Subject{Role: g.Role, Group: g.Name}
+		// Another set of volumes needs another pod template.
+		if live != nil && (!live.Empty() || f.Scopes.Keep(api.PodTemplates, subject)) {
+			f.keepVolumeSet(g, live)
+		}
+		for i := range g.Volumes {
+			v := &g.Volumes[i]
+			if v.Ephemeral {
+				continue
+			}
+			claims := f.claimsOf(g, v.Name)
+			count, templateSize := g.Replicas, v.Size
+			if template := templateOf(live, v.Name); template != nil {
+				subject.Volume = v.Name
+				f.fit(v, template, claims, live, f.Scopes.Keep(api.Volumes, subject))
+				count, templateSize = max(count, live.RunningReplicas()), size(template)
+			} else if !v.SizeGiven && len(claims) > 0 {
+				byRequest := func(a, b *observe.Claim) int { return compare(a.Request(), b.Request()) }
+				v.Size = slices.MinFunc(claims, byRequest).Request()
+				templateSize = v.Size
+			}
+			v.Granted = granted(claims, count, templateSize)
+		}
+	}
+}
+
+func compare(a, b resource.Quantity) int { return a.Cmp(b) }
+
+func size(template *corev1.PersistentVolumeClaim) resource.Quantity {
+	return *template.Spec.Resources.Requests.Storage()
+}
+
+func templateOf(live *observe.StatefulSet, name string) *corev1.PersistentVolumeClaim {
+	if live == nil {
+		return nil
+	}
+	return live.ClaimTemplate(name)
+}
+
+// claimsOf lists a volume's claims, those left by a scale-in too.
+func (v *View) claimsOf(g *api.Group, volume string) []*observe.Claim {
+	return slices.DeleteFunc(slices.Clone(v.World.ClaimsOf(volume, g.StatefulSet)), func(claim *observe.Claim) bool {
+		return claim.Terminating() || (claim.OwnedByOtherCluster(v.Identity) && g.Spec.StatefulSetName == "")
+	})
+}
+
+func volumeRefusal(reason, field, format string, args ...any) Finding {
+	return Finding{api.VolumesReady, Stuck, reason, field + ": " + fmt.Sprintf(format, args...)}
+}
+
+func (f *volumeFit) refuse(reason, field, format string, args ...any) {
+	f.refusals = append(f.refusals, volumeRefusal(reason, field, format, args...))
+}
+
+// fit takes refused as true for a volume that a fault keeps as it is.
+func (f *volumeFit) fit(
+	v *api.Volume, template *corev1.PersistentVolumeClaim, claims []*observe.Claim, live *observe.StatefulSet, refused bool,
+) {
+	// With no pods and no claims there is nothing that a change could contradict.
+	vacant := len(claims) == 0 && live.Empty()
+	allClaims := func(have func(*observe.Claim) bool) bool {
+		return vacant || (len(claims) > 0 && !slices.ContainsFunc(claims, func(c *observe.Claim) bool { return !have(c) }))
+	}
+	const newGroup = "put it back, or add a new group and remove this one"
+	liveSize, liveClass, liveModes := size(template), template.Spec.StorageClassName, template.Spec.AccessModes
+	if v.Class != nil && !sameClass(v.Class, liveClass) && !allClaims(func(c *observe.Claim) bool { return c.Class() == *v.Class }) {
+		refused = true
+		f.refuse("ClassChangeRefused", v.Field+".storageClassName", "cannot change from %s to %q, because a claim keeps its class; %s",
+			className(liveClass, claims), *v.Class, newGroup)
+	}
+	if v.AccessModes != nil && !slices.Equal(v.AccessModes, liveModes) &&
+		!allClaims(func(c *observe.Claim) bool { return slices.Equal(c.Spec.AccessModes, v.AccessModes) }) {
+		refused = true
+		f.refuse("AccessModeChangeRefused", v.Field+".accessModes", "cannot change from %v to %v, because a claim keeps its modes; %s",
+			liveModes, v.AccessModes, newGroup)
+	}
+	i := slices.IndexFunc(claims, func(c *observe.Claim) bool { return compare(v.Size, c.Capacity()) < 0 })
+	if i >= 0 && v.SizeGiven && compare(v.Size, liveSize) < 0 {
+		refused = true
+		capacity := claims[i].Capacity()
+		f.refuse("ShrinkRefused", v.Field+".size", "cannot shrink from %s to %s, because the claim %s has %s and disks only grow; %s",
+			&liveSize, &v.Size, claims[i].Name, &capacity, newGroup)
+	}
+	if refused || !v.SizeGiven {
+		v.Size = liveSize
+	}
+	if refused || v.Class == nil {
+		v.Class = liveClass
+	}
+	if refused || v.AccessModes == nil {
+		v.AccessModes = liveModes
+	}
+}
+
+func sameClass(a, b *string) bool { return a == b || (a != nil && b != nil && *a == *b) }
+
+func className(class *string, claims []*observe.Claim) string {
+	switch {
+	case class != nil:
+		return fmt.Sprintf("%q", *class)
+	case len(claims) > 0:
+		return fmt.Sprintf("%q", claims[0].Class())
+	}
+	return "the default class"
+}
+
+// granted is the smallest disk among count pods. Some drivers report far more capacity
+// than was asked for, so a claim counts for no more than its request.
+func granted(claims []*observe.Claim, count int32, templateSize resource.Quantity) resource.Quantity {
+	var sizes []resource.Quantity
+	for _, claim := range claims {
+		if claim.Ordinal >= count {
+			continue
+		}
+		disk := claim.Request()
+		if capacity := claim.Capacity(); !capacity.IsZero() && compare(capacity, disk) < 0 {
+			disk = capacity
+		}
+		sizes = append(sizes, disk)
+	}
+	if len(sizes) < max(int(count), 1) {
+		sizes = append(sizes, templateSize)
+	}
+	return slices.MinFunc(sizes, compare)
+}
+
+// keepVolumeSet undoes the adding and dropping of claims. Kubernetes cannot roll either through running pods.
+func (f *volumeFit) keepVolumeSet(g *api.Group, live *observe.StatefulSet) {
+	const remedy = "set spec.stopped, or the group's replicas to 0, until the change has been made"
+	pod := &live.Spec.Template.Spec
+	var kept []api.Volume
+	for _, v := range g.Volumes {
+		if !v.Ephemeral && live.ClaimTemplate(v.Name) == nil {
+			f.refuse("VolumeSetChangeRefused", v.Field, "a claim cannot be added while the group has pods; %s", remedy)
+			i := slices.IndexFunc(pod.Volumes, func(other corev1.Volume) bool { return other.Name == v.Name })
+			if i < 0 || pod.Volumes[i].EmptyDir == nil || pod.Volumes[i].EmptyDir.SizeLimit == nil {
+				continue
+			}
+			v.Ephemeral, v.Size, v.Granted = true, *pod.Volumes[i].EmptyDir.SizeLimit, *pod.Volumes[i].EmptyDir.SizeLimit
+		}
+		kept = append(kept, v)
+	}
+	g.Volumes = kept
+	for _, template := range live.Spec.VolumeClaimTemplates {
+		v := g.Volume(template.Name)
+		if v != nil && !v.Ephemeral {
+			continue
+		}
+		field := api.Key(g.Field+".volumes", template.Name)
+		f.refuse("VolumeSetChangeRefused", field,
+			"a claim cannot be dropped while the group has pods; %s. The claims themselves are kept", remedy)
+		if v != nil {
+			v.Ephemeral, v.SizeGiven = false, false
+		} else {
+			g.AddVolume(api.Volume{Name: template.Name, Field: field, MountPath: mountPath(pod, template.Name)})
+		}
+	}
+	g.PlaceCache()
+}
+
+func mountPath(pod *corev1.PodSpec, volume string) string {
+	for _, container := range pod.Containers {
+		for _, mount := range container.VolumeMounts {
+			if mount.Name == volume {
+				return mount.MountPath
+			}
+		}
+	}
+	return api.MountRoot + "/" + volume
+}

@@ -1,0 +1,123 @@
+package render
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+)
+
+// A group restarts when its inputs and its rendered pod template have both changed. A new release of
+// druid-hooks changes only the second. An input that is missed here would leave an edit waiting for the next
+// restart, so each struct is taken whole, less the fields that are known to reach no pod.
+//
+// These checksums are stored with users' clusters: a spec must keep its checksums in every later release.
+
+// inputsMark joins the checksum of what a group takes from the cluster's fields to that of its own.
+func inputsMark(shared, own string) string { return shared + "." + own }
+
+// SharedInputs is the first part of a StatefulSet's api.InputsMark.
+func SharedInputs(annotations map[string]string) string {
+	shared, _, _ := strings.Cut(annotations[api.InputsMark], ".")
+	return shared
+}
+
+// druidInputs covers the cluster's fields that reach every Druid role.
+func druidInputs(cluster *api.Cluster) string {
+	spec := *cluster.Spec
+	// These reach no pod.
+	spec.Stopped, spec.Paused, spec.SkipDecommission = false, false, false
+	spec.VolumeRetention, spec.ProgressDeadline, spec.RestartedAt = "", "", ""
+	spec.ServiceAccount, spec.Services, spec.Ingress, spec.NetworkPolicy = nil, nil, nil, nil
+	spec.MinReplicas, spec.Rules, spec.Rollout, spec.Unsafe = nil, nil, api.RolloutSpec{}, api.Unsafe{}
+	// These count for some roles or groups only.
+	spec.Groups, spec.Size, spec.DrainTimeout, spec.MetadataStore, spec.Authentication = nil, "", "", nil, nil
+	spec.ZooKeeper, spec.DeepStorage = nil, nil
+	if cluster.Ensemble == nil {
+		spec.ZooKeeper = cluster.Spec.ZooKeeper
+	}
+	if storage := cluster.Spec.DeepStorage; storage != nil {
+		spec.DeepStorage = new(*storage)
+		if cluster.DeepStorage == api.StoreVolume {
+			spec.DeepStorage.Volume = nil // its size and class are the claim's
+		}
+		if string(encode(spec.DeepStorage)) == "{}" {
+			spec.DeepStorage = nil
+		}
+	}
+	if cluster.Monitored() {
+		spec.Monitoring = nil
+	}
+	return api.Checksum(string(encode(&spec)), cluster.MetadataStore)
+}
+
+// roleInputs adds the cluster's fields that reach some roles.
+func roleInputs(cluster *api.Cluster, role api.Role, common string) string {
+	var inputs struct {
+		MetadataStore  *api.MetadataStore       `json:"metadataStore,omitempty"`
+		Authentication *api.BasicAuthentication `json:"authentication,omitempty"`
+		OwnOverlord    bool                     `json:"ownOverlord,omitempty"`
+		// The first Coordinator group holds the trial stores.
+		Holder    string `json:"holder,omitempty"`
+		DerbyPath string `json:"derbyPath,omitempty"`
+	}
+	if basic := cluster.BasicAuthentication(); basic != nil {
+		inputs.Authentication = new(*basic)
+		if role != api.Coordinator {
+			inputs.Authentication.AdminPasswordFrom = nil
+		}
+	}
+	usesDerby := role.IsMaster() && cluster.MetadataStore == api.StoreDerby
+	if role.IsMaster() && !usesDerby {
+		inputs.MetadataStore = cluster.Spec.MetadataStore
+	}
+	inputs.OwnOverlord = role.IsMaster() && len(cluster.WithRole(api.Overlord)) > 0
+	if holder := cluster.StoreHolder(); holder != nil && (usesDerby || cluster.DeepStorage == api.StoreVolume) {
+		inputs.Holder = holder.StatefulSet
+		if data := holder.Volume(api.DataVolume); usesDerby && data != nil {
+			inputs.DerbyPath = data.MountPath
+		}
+	}
+	return api.Checksum(common, string(encode(&inputs)))
+}
+
+// ensembleInputs covers the cluster's fields that reach ZooKeeper.
+func ensembleInputs(cluster *api.Cluster) string {
+	var image string
+	if spec := cluster.Spec.ZooKeeper; spec != nil {
+		image = spec.Image
+	}
+	return api.Checksum(image, string(encode(cluster.Spec.ImagePullSecrets)), string(encode(withoutContainers(cluster.Spec.PodTemplate))))
+}
+
+// groupInputs covers a group's own fields. It takes a preset by its name, since a release may change its figures.
+func groupInputs(cluster *api.Cluster, g *api.Group) string {
+	type mount struct {
+		Name  string               `json:"name"`
+		Path  string               `json:"path"`
+		Limit *corev1.ResourceList `json:"limit,omitempty"`
+	}
+	inputs := struct {
+		Spec   api.GroupSpec `json:"spec"`
+		Mounts []mount       `json:"mounts"`
+	}{Spec: g.Spec}
+	spec := &inputs.Spec
+	spec.Replicas, spec.Autoscaled, spec.Volumes, spec.RestartAfterGrowth, spec.RestartedAt = nil, false, nil, false, ""
+	if ensemble := cluster.Spec.ZooKeeper; g.Role == api.ZooKeeper && ensemble != nil {
+		spec.Resources = ensemble.Resources
+	}
+	if spec.Size == "" && g.Role.IsDruid() {
+		spec.Size = cluster.Spec.Size
+	}
+	if spec.DrainTimeout == "" && g.Role.IsWorker() {
+		spec.DrainTimeout = cluster.Spec.DrainTimeout
+	}
+	for _, v := range g.Volumes {
+		inputs.Mounts = append(inputs.Mounts, mount{Name: v.Name, Path: v.MountPath})
+		if v.Ephemeral {
+			inputs.Mounts[len(inputs.Mounts)-1].Limit = &corev1.ResourceList{corev1.ResourceStorage: v.Size}
+		}
+	}
+	return api.Checksum(string(encode(&inputs)))
+}

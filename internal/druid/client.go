@@ -1,0 +1,140 @@
+// Package druid is the one client of Druid's HTTP API.
+package druid
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+)
+
+// ErrRefused is in the error for an answer of 401 or 403.
+var ErrRefused = errors.New("the credentials were refused")
+
+// Options say how to reach a cluster's Coordinators.
+type Options struct {
+	URL string
+	// PodDomain ends the name of any pod that a standby may redirect to.
+	PodDomain string
+	// CA, if set, holds the only certificates to trust.
+	CA *string
+	// User is "" without authentication. PasswordField is where the spec gives the password.
+	User, Password, PasswordField string
+	// Transport, if set, replaces the network.
+	Transport http.RoundTripper
+}
+
+// Client calls the leader, through any of its role's pods.
+type Client struct {
+	options Options
+	client  http.Client
+}
+
+// New makes a client. It connects with its first call.
+func New(options Options) *Client {
+	if options.Transport == nil {
+		transport := http.DefaultTransport.(*http.Transport).Clone()
+		if options.CA != nil {
+			// If it holds no certificate, none is trusted, and the calls' errors say so.
+			roots := x509.NewCertPool()
+			roots.AppendCertsFromPEM([]byte(*options.CA))
+			transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+		}
+		options.Transport = transport
+	}
+	c := &Client{options: options}
+	c.client = http.Client{Timeout: 2 * time.Minute, Transport: signIn{options}, CheckRedirect: c.checkRedirect}
+	return c
+}
+
+// Close ends the connections that it keeps open.
+func (c *Client) Close() { (&http.Client{Transport: c.options.Transport}).CloseIdleConnections() }
+
+// signIn adds the password below the client, which would drop it on a redirect to the leader.
+type signIn struct{ Options }
+
+func (s signIn) RoundTrip(request *http.Request) (*http.Response, error) {
+	if s.User != "" {
+		request = request.Clone(request.Context())
+		request.SetBasicAuth(s.User, s.Password)
+	}
+	return s.Transport.RoundTrip(request)
+}
+
+// checkRedirect lets a standby redirect to the leader, which is one of the cluster's pods.
+func (c *Client) checkRedirect(request *http.Request, via []*http.Request) error {
+	if len(via) > 3 {
+		return errors.New("no Coordinator is the leader")
+	}
+	if host := request.URL.Hostname(); host != via[0].URL.Hostname() && !strings.HasSuffix(host, "."+c.options.PodDomain) {
+		return fmt.Errorf("redirected to %s, which is not a pod of this cluster", host)
+	}
+	if request.URL.Scheme != via[0].URL.Scheme {
+		return fmt.Errorf("redirected from %s to %s", via[0].URL.Scheme, request.URL.Scheme)
+	}
+	return nil
+}
+
+// Get decodes the JSON at a path.
+func (c *Client) Get(ctx context.Context, path string, into any) error {
+	return c.Stream(ctx, path, func(body io.Reader) error { return json.NewDecoder(body).Decode(into) })
+}
+
+// Stream is Get for an answer that is too large to hold.
+func (c *Client) Stream(ctx context.Context, path string, read func(io.Reader) error) error {
+	return c.call(ctx, http.MethodGet, path, nil, read)
+}
+
+// Post sends a value as JSON.
+func (c *Client) Post(ctx context.Context, path string, value any) error {
+	body, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return c.call(ctx, http.MethodPost, path, body, func(io.Reader) error { return nil })
+}
+
+func (c *Client) call(ctx context.Context, method, path string, body []byte, read func(io.Reader) error) error {
+	request, err := http.NewRequestWithContext(ctx, method, c.options.URL+path, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("X-Druid-Author", "druid-hooks")
+	response, err := c.client.Do(request)
+	if err != nil {
+		// The cause alone: a port that differs on each attempt would make every note a new one.
+		for errors.Unwrap(err) != nil {
+			err = errors.Unwrap(err)
+		}
+		return fmt.Errorf("the Coordinator at %s does not answer: %w", c.options.URL, err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return fmt.Errorf("the Coordinator answered %s %s with %s: %w", method, path, response.Status, c.failure(response))
+	}
+	if err := read(response.Body); err != nil {
+		return fmt.Errorf("read the Coordinator's answer to %s: %w", path, err)
+	}
+	return nil
+}
+
+func (c *Client) failure(response *http.Response) error {
+	switch code := response.StatusCode; {
+	case code != http.StatusUnauthorized && code != http.StatusForbidden:
+		reason, _ := io.ReadAll(io.LimitReader(response.Body, 300)) // the status is the error; this only adds to it
+		return errors.New(strings.Join(strings.Fields(string(reason)), " "))
+	case c.options.User == "":
+		return fmt.Errorf("%w, since tasks have none without spec.authentication", ErrRefused)
+	case code == http.StatusForbidden:
+		return fmt.Errorf("%w: give the user %s the role admin in Druid", ErrRefused, c.options.User)
+	}
+	return fmt.Errorf("%w: %s must give the password that Druid has for %s", ErrRefused, c.options.PasswordField, c.options.User)
+}
