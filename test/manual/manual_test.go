@@ -148,8 +148,8 @@ func TestEveryLinkResolves(t *testing.T) {
 	})
 }
 
-// reason finds the first CamelCase string in a call that reports to the status.
-var reason = regexp.MustCompile(`(?:\.Report|refuse|\.Work|\.Wait|\bsay)\([^"\n]*"([A-Z][A-Za-z]+)"`)
+// reason finds a CamelCase string in a call or a field that reports to the status.
+var reason = regexp.MustCompile(`(?:(?:\.Report|refuse|Refusal|podStep|emptying)\([^\n]*?|[rR]eason(?::| =) )"([A-Z][A-Za-z]+)"`)
 
 func TestTroubleshootingCoversEveryReason(t *testing.T) {
 	root, err := harness.Root()
