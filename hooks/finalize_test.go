@@ -9,9 +9,10 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/internal/rehearsal"
+	"druid-hooks.dev/druid-hooks/test/fixture"
 )
 
-func stoppedGroups(f *fixture) (groups []string) {
+func stoppedGroups(f *fixture.Cluster) (groups []string) {
 	for _, event := range f.Events {
 		if event.Scaled != nil && event.Scaled.To == 0 {
 			groups = append(groups, event.Group)
@@ -20,31 +21,31 @@ func stoppedGroups(f *fixture) (groups []string) {
 	return groups
 }
 
-func claimNames(f *fixture) []string {
+func claimNames(f *fixture.Cluster) []string {
 	return slices.Sorted(maps.Keys(f.Request.Related[rehearsal.Claims]))
 }
 
 var stopOrder = []string{"broker", "router", "middlemanager", "cold", "hot", "coordinator", "zookeeper"}
 
 func TestAStopGoesInOrderAndAStartBringsBackAnAutoscalersCount(t *testing.T) {
-	f := running(t, "groups: {broker: {autoscaled: true}}")
-	f.patchSet("broker", "spec: {replicas: 6}")
-	f.edit("stopped: true")
-	f.settle().requireCondition(api.Ready, "False", "Stopped")
+	f := fixture.Running(t, "groups: {broker: {autoscaled: true}}")
+	f.PatchSet("broker", "spec: {replicas: 6}")
+	f.Edit("stopped: true")
+	f.Settle().RequireCondition(api.Ready, "False", "Stopped")
 	assert.Equal(t, stopOrder, stoppedGroups(f))
 
-	f.edit("stopped: false")
-	assert.EqualValues(t, 6, f.settle().replicas("broker"))
+	f.Edit("stopped: false")
+	assert.EqualValues(t, 6, f.Settle().Replicas("broker"))
 }
 
 func TestTeardownGoesInOrderAndKeepsDisksEvenWithABadSpec(t *testing.T) {
-	f := running(t, "")
-	claims, children := claimNames(f), len(f.sync().Children)
-	f.edit("groups: nonsense")
-	f.delete()
-	assert.False(t, f.sync().Finalized)
+	f := fixture.Running(t, "")
+	claims, children := claimNames(f), len(f.Sync().Children)
+	f.Edit("groups: nonsense")
+	f.Delete()
+	assert.False(t, f.Sync().Finalized)
 
-	a := f.settle()
+	a := f.Settle()
 	assert.True(t, a.Finalized)
 	assert.Equal(t, stopOrder, stoppedGroups(f))
 	assert.Equal(t, claims, claimNames(f))
@@ -52,32 +53,32 @@ func TestTeardownGoesInOrderAndKeepsDisksEvenWithABadSpec(t *testing.T) {
 }
 
 func TestDeleteTakesOurClaimsAndNobodyElses(t *testing.T) {
-	f := running(t, "volumeRetention: Delete, skipDecommission: true")
-	f.edit("groups: {hot: null, cold: {replicas: 1}}")
-	f.settle()
+	f := fixture.Running(t, "volumeRetention: Delete, skipDecommission: true")
+	f.Edit("groups: {hot: null, cold: {replicas: 1}}")
+	f.Settle()
 	claims := f.Request.Related[rehearsal.Claims]
-	claims["data-mine-0"] = f.patched(claims["data-wiki-cold-0"], "metadata: {name: data-mine-0}")
-	claims["data-wiki-mine-0"] = f.patched(claims["data-wiki-cold-0"], "metadata: {name: data-wiki-mine-0, labels: {druid-hooks.dev/group: mine}}")
-	claims["data-wiki-cold-9"] = f.patched(claims["data-wiki-cold-0"], "metadata: {name: data-wiki-cold-9, labels: null}")
+	claims["data-mine-0"] = f.Patched(claims["data-wiki-cold-0"], "metadata: {name: data-mine-0}")
+	claims["data-wiki-mine-0"] = f.Patched(claims["data-wiki-cold-0"], "metadata: {name: data-wiki-mine-0, labels: {druid-hooks.dev/group: mine}}")
+	claims["data-wiki-cold-9"] = f.Patched(claims["data-wiki-cold-0"], "metadata: {name: data-wiki-cold-9, labels: null}")
 
-	f.delete()
-	assert.True(t, f.settle().Finalized)
+	f.Delete()
+	assert.True(t, f.Settle().Finalized)
 	assert.Equal(t, []string{"data-mine-0", "data-wiki-cold-9", "data-wiki-mine-0"}, claimNames(f))
 }
 
 func TestOrphanDeletionLetsGoAndDeletesNothing(t *testing.T) {
-	for name, arrange := range map[string]func(*fixture){
-		"while the garbage collector works": func(f *fixture) { f.patchParent("metadata: {finalizers: [orphan]}") },
-		"once it has finished": func(f *fixture) {
+	for name, arrange := range map[string]func(*fixture.Cluster){
+		"while the garbage collector works": func(f *fixture.Cluster) { f.PatchParent("metadata: {finalizers: [orphan]}") },
+		"once it has finished": func(f *fixture.Cluster) {
 			f.Request.Related[rehearsal.StatefulSets] = f.Request.Children[rehearsal.StatefulSets]
 			clear(f.Request.Children)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := running(t, "volumeRetention: Delete")
+			f := fixture.Running(t, "volumeRetention: Delete")
 			arrange(f)
-			f.delete()
-			assert.True(t, f.requireNoWrite().Finalized)
+			f.Delete()
+			assert.True(t, f.RequireNoWrite().Finalized)
 		})
 	}
 }

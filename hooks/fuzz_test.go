@@ -8,6 +8,7 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks"
 	"druid-hooks.dev/druid-hooks/hooks/observe"
+	"druid-hooks.dev/druid-hooks/test/fixture"
 )
 
 // FuzzSpec gives a running cluster any spec at all.
@@ -19,16 +20,16 @@ func FuzzSpec(f *testing.F) {
 		`{version: 33.0.0, jvmOptions: [-Xmx1g], properties: {a: [1]}, podTemplate: {spec: {containers: [{name: druid, env: [{name: A, $patch: delete}]}]}}}`,
 		"{version: 33.0.0, stopped: true, jars: [{name: a.jar, image: b, path: /c}], configFiles: {a.xml: b}, zookeeper: {replicas: 5}}",
 	} {
-		f.Add(toJSON(f, spec))
+		f.Add(fixture.JSON(f, spec))
 	}
-	start := running(f, "").Request
+	start := fixture.Running(f, "").Request
 	f.Fuzz(func(t *testing.T, spec []byte) {
 		if !json.Valid(spec) {
 			return
 		}
 		request := start
 		request.Parent = []byte(`{"apiVersion":"druid-hooks.dev/v1","kind":"DruidCluster","metadata":{"name":"wiki","namespace":"analytics"},"spec":` + string(spec) + `}`)
-		response, err := testHooks.Sync(&request, epoch)
+		response, err := fixture.Hooks.Sync(&request, fixture.Epoch)
 		require.NoError(t, err, "a spec is never a reason to give no answer")
 		requireKept(t, &request, response, len(response.Faults) > 0)
 	})
@@ -36,13 +37,13 @@ func FuzzSpec(f *testing.F) {
 
 // FuzzRequest sends any body at all to each hook.
 func FuzzRequest(f *testing.F) {
-	growing := running(f, "groups: {hot: null, router: null, middlemanager: null, cold: {replicas: 1}}")
-	growing.edit(coldSize("74Gi"))
-	growing.untilJob()
+	growing := fixture.Running(f, "groups: {hot: null, router: null, middlemanager: null, cold: {replicas: 1}}")
+	growing.Edit(coldSize("74Gi"))
+	growing.UntilJob()
 	body, err := json.Marshal(growing.Request)
 	require.NoError(f, err)
 	f.Add(body)
-	f.Add([]byte(`{"parent":` + string(toJSON(f, tiered)) + `,"children":{"StatefulSet.apps/v1":{"wiki-cold":{"spec":{"replicas":2},"status":{"replicas":2}}}},"related":{}}`))
+	f.Add([]byte(`{"parent":` + string(fixture.JSON(f, fixture.Tiered)) + `,"children":{"StatefulSet.apps/v1":{"wiki-cold":{"spec":{"replicas":2},"status":{"replicas":2}}}},"related":{}}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		request, err := hooks.DecodeRequest(body)
 		if err != nil {
@@ -50,7 +51,7 @@ func FuzzRequest(f *testing.F) {
 			return
 		}
 		for _, request.Finalizing = range []bool{false, true} {
-			if response, err := testHooks.Sync(request, epoch); err != nil {
+			if response, err := fixture.Hooks.Sync(request, fixture.Epoch); err != nil {
 				require.ErrorIs(t, err, hooks.ErrUnreadable)
 			} else {
 				requireKept(t, request, response, len(response.Faults) > 0)
@@ -67,7 +68,7 @@ func requireKept(t *testing.T, request *hooks.Request, response *hooks.Response,
 		require.NoError(t, json.Unmarshal(data, &child))
 		returned[[2]string{child.Kind, child.Name}] = true
 	}
-	world, err := observe.Read(response.Cluster.Namespace, request.Children, nil, epoch)
+	world, err := observe.Read(response.Cluster.Namespace, request.Children, nil, fixture.Epoch)
 	require.NoError(t, err)
 	for _, child := range world.Children {
 		if all || (child.Kind == "StatefulSet" && !world.StatefulSets[child.Name].Empty()) {

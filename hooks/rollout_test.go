@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/test/fixture"
 )
 
 const (
@@ -40,49 +41,49 @@ func TestWhatRestartsAndInWhichOrder(t *testing.T) {
 		"an edit with a new disk": {edit: "groups: {hot: {properties: {a: b}, volumes: {data: {size: 11Gi}}}}", want: hot},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := running(t, test.before)
-			f.edit(test.edit)
-			a := f.settle()
-			assert.Equal(t, test.want, f.restarted())
-			a.requireCondition(api.Ready, "True", "AllPodsReady")
+			f := fixture.Running(t, test.before)
+			f.Edit(test.edit)
+			a := f.Settle()
+			assert.Equal(t, test.want, f.Restarted())
+			a.RequireCondition(api.Ready, "True", "AllPodsReady")
 		})
 	}
 }
 
 func TestANewDruidHooksImageRestartsNoDruidPod(t *testing.T) {
-	f := running(t, "")
+	f := fixture.Running(t, "")
 	f.Hooks.Image = "druid-hooks:next"
-	f.settle()
-	assert.Empty(t, f.restarted())
+	f.Settle()
+	assert.Empty(t, f.Restarted())
 }
 
 // atFirstPod has given the new version to the first pod of the first group.
-func atFirstPod(t *testing.T) *fixture {
-	f := running(t, "")
-	f.edit("version: 34.0.0")
-	for len(f.restarted()) == 0 {
-		f.step()
-		f.run()
+func atFirstPod(t *testing.T) *fixture.Cluster {
+	f := fixture.Running(t, "")
+	f.Edit("version: 34.0.0")
+	for len(f.Restarted()) == 0 {
+		f.Step()
+		f.Run()
 	}
 	return f
 }
 
 func TestABadChangeStopsAtItsFirstPod(t *testing.T) {
 	f := atFirstPod(t)
-	f.patchSet("cold", "status: {readyReplicas: 2}")
-	f.step()
+	f.PatchSet("cold", "status: {readyReplicas: 2}")
+	f.Step()
 	f.Now = f.Now.Add(api.DefaultProgressDeadline)
 
-	a := f.untilJob()
-	a.requireCondition(api.Stalled, "True", "DeadlineExceeded", "cold", "wiki-cold-2")
-	assert.EqualValues(t, 2, *a.set("cold").Spec.UpdateStrategy.RollingUpdate.Partition)
-	assert.Equal(t, oldImage, a.image("hot"))
-	assert.False(t, a.plan().Pods.Repair, "the pods that are left must not get the bad template")
+	a := f.UntilJob()
+	a.RequireCondition(api.Stalled, "True", "DeadlineExceeded", "cold", "wiki-cold-2")
+	assert.EqualValues(t, 2, *a.Set("cold").Spec.UpdateStrategy.RollingUpdate.Partition)
+	assert.Equal(t, oldImage, a.Image("hot"))
+	assert.False(t, a.Plan().Pods.Repair, "the pods that are left must not get the bad template")
 
-	f.edit("version: 33.0.0")
-	reverted := f.step()
-	assert.Equal(t, oldImage, reverted.image("cold"))
-	assert.Equal(t, appsv1.OnDeleteStatefulSetStrategyType, reverted.set("cold").Spec.UpdateStrategy.Type)
+	f.Edit("version: 33.0.0")
+	reverted := f.Step()
+	assert.Equal(t, oldImage, reverted.Image("cold"))
+	assert.Equal(t, appsv1.OnDeleteStatefulSetStrategyType, reverted.Set("cold").Spec.UpdateStrategy.Type)
 }
 
 func TestNoReadyPodIsTakenDownWhileAnotherIsDown(t *testing.T) {
@@ -94,45 +95,46 @@ func TestNoReadyPodIsTakenDownWhileAnotherIsDown(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := atFirstPod(t)
-			f.patchSet("cold", "status: "+status)
-			assert.EqualValues(t, 2, *f.sync().set("cold").Spec.UpdateStrategy.RollingUpdate.Partition)
+			f.PatchSet("cold", "status: "+status)
+			assert.EqualValues(t, 2, *f.Sync().Set("cold").Spec.UpdateStrategy.RollingUpdate.Partition)
 		})
 	}
 }
 
 func TestAGroupThatStaysDownNeitherWaitsNorIsWaitedFor(t *testing.T) {
-	f := running(t, "")
-	f.patchSet("coordinator", "status: {readyReplicas: 0}")
-	f.patchSet("cold", "status: {readyReplicas: 0}")
-	f.step()
+	f := fixture.Running(t, "")
+	f.PatchSet("coordinator", "status: {readyReplicas: 0}")
+	f.PatchSet("cold", "status: {readyReplicas: 0}")
+	f.Step()
 	f.Now = f.Now.Add(time.Minute)
-	f.edit("version: 34.0.0")
-	a := f.sync()
-	assert.Equal(t, newImage, a.image("coordinator"))
-	assert.Equal(t, newImage, a.image("cold"))
-	assert.Equal(t, newImage, a.image("hot"))
-	assert.Equal(t, oldImage, a.image("broker"))
+	f.Edit("version: 34.0.0")
+	f.Step()
+	a := f.Sync()
+	assert.Equal(t, newImage, a.Image("coordinator"))
+	assert.Equal(t, newImage, a.Image("cold"))
+	assert.Equal(t, newImage, a.Image("hot"))
+	assert.Equal(t, oldImage, a.Image("broker"))
 }
 
 func TestAnOldConfigMapStaysUntilItsLastPodHasGone(t *testing.T) {
-	f := running(t, "")
-	old := f.sync().set("cold").Spec.Template.Spec.Volumes[0].ConfigMap.Name
-	f.edit("groups: {cold: {properties: {a: b}}}")
-	for len(f.restarted()) < 3 {
-		require.Contains(t, childrenOf[corev1.ConfigMap](f.step(), "ConfigMap"), old)
-		f.run()
+	f := fixture.Running(t, "")
+	old := f.Sync().Set("cold").Spec.Template.Spec.Volumes[0].ConfigMap.Name
+	f.Edit("groups: {cold: {properties: {a: b}}}")
+	for len(f.Restarted()) < 3 {
+		require.Contains(t, fixture.ChildrenOf[corev1.ConfigMap](f.Step(), "ConfigMap"), old)
+		f.Run()
 	}
-	assert.NotContains(t, childrenOf[corev1.ConfigMap](f.settle(), "ConfigMap"), old)
+	assert.NotContains(t, fixture.ChildrenOf[corev1.ConfigMap](f.Settle(), "ConfigMap"), old)
 }
 
 func TestWithoutAQuorumOnlyZooKeeperItselfChanges(t *testing.T) {
-	f := running(t, "zookeeper: {replicas: 3}")
-	f.patchSet("zookeeper", "status: {readyReplicas: 0}")
-	f.edit("version: 34.0.0, zookeeper: {replicas: 5, image: 'zookeeper:mended', volumes: {data: {size: 3Gi}}}")
-	a := f.sync()
-	a.requireCondition(api.QuorumHealthy, "False", "QuorumLost", "0 of 3")
-	assert.Equal(t, oldImage, a.image("cold"))
-	assert.EqualValues(t, 3, a.replicas("zookeeper"))
-	assert.Equal(t, "zookeeper:mended", a.image("zookeeper"))
+	f := fixture.Running(t, "zookeeper: {replicas: 3}")
+	f.PatchSet("zookeeper", "status: {readyReplicas: 0}")
+	f.Edit("version: 34.0.0, zookeeper: {replicas: 5, image: 'zookeeper:mended', volumes: {data: {size: 3Gi}}}")
+	a := f.Sync()
+	a.RequireCondition(api.QuorumHealthy, "False", "QuorumLost", "0 of 3")
+	assert.Equal(t, oldImage, a.Image("cold"))
+	assert.EqualValues(t, 3, a.Replicas("zookeeper"))
+	assert.Equal(t, "zookeeper:mended", a.Image("zookeeper"))
 	assert.Len(t, a.Status.VolumePatches, 3)
 }

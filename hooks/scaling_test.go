@@ -13,6 +13,7 @@ import (
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/internal/rehearsal"
 	"druid-hooks.dev/druid-hooks/internal/task"
+	"druid-hooks.dev/druid-hooks/test/fixture"
 )
 
 const lastCold = "wiki-cold-2.wiki-headless.analytics.svc:8083"
@@ -33,148 +34,148 @@ func TestTheFloor(t *testing.T) {
 		"gives way to a stop":         {edit: "stopped: true", reason: "AboveFloor"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := running(t, "minReplicas: {historical: 4}, "+test.before)
-			f.edit(test.edit)
+			f := fixture.Running(t, "minReplicas: {historical: 4}, "+test.before)
+			f.Edit(test.edit)
 			if test.scale != "" {
-				f.patchSet("cold", "spec: {replicas: "+test.scale+"}")
+				f.PatchSet("cold", "spec: {replicas: "+test.scale+"}")
 			}
-			a := f.settle()
-			assert.Equal(t, []int32{test.hot, test.cold}, []int32{a.replicas("hot"), a.replicas("cold")})
-			a.requireCondition(api.FloorHeld, "True", test.reason, test.says)
+			a := f.Settle()
+			assert.Equal(t, []int32{test.hot, test.cold}, []int32{a.Replicas("hot"), a.Replicas("cold")})
+			a.RequireCondition(api.FloorHeld, "True", test.reason, test.says)
 		})
 	}
 }
 
 func TestAnAutoscalerUnderTheFloorIsNamed(t *testing.T) {
-	f := running(t, "minReplicas: {broker: 2}, groups: {broker: {autoscaled: true}}")
-	f.relate(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, spec: {scaleTargetRef: {kind: StatefulSet, name: wiki-broker}},
+	f := fixture.Running(t, "minReplicas: {broker: 2}, groups: {broker: {autoscaled: true}}")
+	f.Relate(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, spec: {scaleTargetRef: {kind: StatefulSet, name: wiki-broker}},
 metadata: {name: keda-hpa-brokers, ownerReferences: [{kind: ScaledObject, name: brokers}]}}`)
-	f.sync().requireCondition(api.FloorHeld, "False", "AutoscalerBelowFloor", "spec.minReplicaCount of the ScaledObject brokers")
+	f.Sync().RequireCondition(api.FloorHeld, "False", "AutoscalerBelowFloor", "spec.minReplicaCount of the ScaledObject brokers")
 }
 
 func TestARenamedGroupGoesOnlyOnceItsSuccessorIsReady(t *testing.T) {
-	f := running(t, "")
-	f.edit("groups: {broker: null, query: {role: broker, replicas: 2}}")
-	assert.EqualValues(t, 2, f.step().replicas("broker"))
-	assert.NotContains(t, f.settle().sets(), "wiki-broker")
+	f := fixture.Running(t, "")
+	f.Edit("groups: {broker: null, query: {role: broker, replicas: 2}}")
+	assert.EqualValues(t, 2, f.Step().Replicas("broker"))
+	assert.NotContains(t, f.Settle().Sets(), "wiki-broker")
 }
 
 func TestAHistoricalStaysUntilItIsDrainedAndIsThenReleased(t *testing.T) {
-	f := running(t, "")
-	f.edit("groups: {cold: {replicas: 2}}")
-	a := f.untilJob()
-	assert.EqualValues(t, 3, a.replicas("cold"))
-	assert.Equal(t, []string{lastCold}, a.plan().Decommission.Leaving)
+	f := fixture.Running(t, "")
+	f.Edit("groups: {cold: {replicas: 2}}")
+	a := f.UntilJob()
+	assert.EqualValues(t, 3, a.Replicas("cold"))
+	assert.Equal(t, []string{lastCold}, a.Plan().Decommission.Leaving)
 
-	f.patchChild(rehearsal.Jobs, a.plan().Job, `metadata: {annotations: {`+task.NoteAnnotation+`: '{"progress":"no room"}'}}`)
-	f.step().requireCondition(api.Ready, "False", "Decommissioning", "wiki-cold-2", "no room", "skipDecommission")
+	f.PatchChild(rehearsal.Jobs, a.Plan().Job, `metadata: {annotations: {`+task.NoteAnnotation+`: '{"progress":"no room"}'}}`)
+	f.Step().RequireCondition(api.Ready, "False", "Decommissioning", "wiki-cold-2", "no room", "skipDecommission")
 
-	done := f.settle()
-	assert.EqualValues(t, 2, done.replicas("cold"))
+	done := f.Settle()
+	assert.EqualValues(t, 2, done.Replicas("cold"))
 	assert.Equal(t, []string{"data-wiki-cold-2"}, done.Status.UnusedClaims)
-	tasks := f.tasks(task.KindDecommission)
+	tasks := f.Tasks(task.KindDecommission)
 	require.Len(t, tasks, 2)
 	assert.Equal(t, []string{lastCold}, tasks[1].Decommission.Released)
-	assert.False(t, done.has("Job"))
+	assert.False(t, done.Has("Job"))
 }
 
 func TestADrainThatIsNoLongerWantedIsReleased(t *testing.T) {
 	for edit, replicas := range map[string]int32{"groups: {cold: {replicas: 3}}": 3, "skipDecommission: true": 2} {
 		t.Run(edit, func(t *testing.T) {
-			f := running(t, "")
-			f.edit("groups: {cold: {replicas: 2}}")
-			f.untilJob()
-			f.edit(edit)
-			assert.False(t, f.step().has("Job"), "the drain stops before the next task starts")
+			f := fixture.Running(t, "")
+			f.Edit("groups: {cold: {replicas: 2}}")
+			f.UntilJob()
+			f.Edit(edit)
+			assert.False(t, f.Step().Has("Job"), "the drain stops before the next task starts")
 
-			assert.Equal(t, replicas, f.settle().replicas("cold"))
-			tasks := f.tasks(task.KindDecommission)
+			assert.Equal(t, replicas, f.Settle().Replicas("cold"))
+			tasks := f.Tasks(task.KindDecommission)
 			assert.Equal(t, []string{lastCold}, tasks[len(tasks)-1].Decommission.Released)
 		})
 	}
 }
 
 // undoneDrain has drained a Historical, released it and asks again to remove it. Its view of Jobs is old, and has the drain's alone.
-func undoneDrain(t *testing.T) (f *fixture, release string, releaseJob json.RawMessage) {
-	f = running(t, "")
-	f.edit("groups: {cold: {replicas: 2}}")
-	f.untilJob()
-	f.run()
+func undoneDrain(t *testing.T) (f *fixture.Cluster, release string, releaseJob json.RawMessage) {
+	f = fixture.Running(t, "")
+	f.Edit("groups: {cold: {replicas: 2}}")
+	f.UntilJob()
+	f.Run()
 	oldView := maps.Clone(f.Request.Children[rehearsal.Jobs])
-	f.edit("groups: {cold: {replicas: 3}}")
-	f.step()
-	release = f.untilJob().plan().Job
-	f.run()
+	f.Edit("groups: {cold: {replicas: 3}}")
+	f.Step()
+	release = f.UntilJob().Plan().Job
+	f.Run()
 	releaseJob = f.Request.Children[rehearsal.Jobs][release]
 	f.Request.Children[rehearsal.Jobs] = oldView
-	f.edit("groups: {cold: {replicas: 2}}")
+	f.Edit("groups: {cold: {replicas: 2}}")
 	return f, release, releaseJob
 }
 
 func TestADrainIsNotTrustedWhileAReleaseMayHaveRunUnseen(t *testing.T) {
 	f, _, _ := undoneDrain(t)
-	a := f.step()
-	assert.EqualValues(t, 3, a.replicas("cold"))
+	a := f.Step()
+	assert.EqualValues(t, 3, a.Replicas("cold"))
 	assert.InDelta(t, 120, a.ResyncAfterSeconds, 1)
 
 	f.Now = f.Now.Add(2 * time.Minute)
-	assert.EqualValues(t, 2, f.step().replicas("cold"), "no release was seen in time, so none ran")
+	assert.EqualValues(t, 2, f.Step().Replicas("cold"), "no release was seen in time, so none ran")
 }
 
 func TestAnUndoneDrainIsMadeAgainEvenIfItsJobOutlastsTheRelease(t *testing.T) {
 	f, release, releaseJob := undoneDrain(t)
 	f.Request.Children[rehearsal.Jobs][release] = releaseJob
-	assert.EqualValues(t, 3, f.step().replicas("cold"))
+	assert.EqualValues(t, 3, f.Step().Replicas("cold"))
 
 	delete(f.Request.Children[rehearsal.Jobs], release)
 	delete(f.Request.Children["Role.rbac.authorization.k8s.io/v1"], release)
-	assert.EqualValues(t, 3, f.step().replicas("cold"))
-	assert.EqualValues(t, 2, f.settle().replicas("cold"))
-	assert.Len(t, f.tasks(task.KindDecommission), 4, "a drain and a release, twice")
+	assert.EqualValues(t, 3, f.Step().Replicas("cold"))
+	assert.EqualValues(t, 2, f.Settle().Replicas("cold"))
+	assert.Len(t, f.Tasks(task.KindDecommission), 4, "a drain and a release, twice")
 }
 
 func TestTheEnsembleChangesOneVoterAtATime(t *testing.T) {
-	f := running(t, "")
+	f := fixture.Running(t, "")
 	for _, size := range []string{"5", "1"} {
-		f.edit("zookeeper: {replicas: " + size + "}")
-		f.settle()
+		f.Edit("zookeeper: {replicas: " + size + "}")
+		f.Settle()
 	}
 	var voters []int
-	for _, plan := range f.tasks(task.KindEnsemble) {
+	for _, plan := range f.Tasks(task.KindEnsemble) {
 		voters = append(voters, len(plan.Ensemble.Servers))
 	}
 	assert.Equal(t, []int{2, 3, 4, 5, 4, 3, 2, 1}, voters)
-	assert.Empty(t, f.restarted())
+	assert.Empty(t, f.Restarted())
 }
 
 func TestTheEnsembleFormsAnewOnlyWhenStoppedWithEveryDiskGone(t *testing.T) {
-	forming := func(a answer) string {
-		return childrenOf[corev1.ConfigMap](a, "ConfigMap")["wiki-zookeeper-members"].Data["forming"]
+	forming := func(a fixture.Answer) string {
+		return fixture.ChildrenOf[corev1.ConfigMap](a, "ConfigMap")["wiki-zookeeper-members"].Data["forming"]
 	}
-	f := running(t, "zookeeper: {replicas: 3}")
-	f.edit("stopped: true")
-	f.settle()
+	f := fixture.Running(t, "zookeeper: {replicas: 3}")
+	f.Edit("stopped: true")
+	f.Settle()
 	for _, claim := range []string{"data-wiki-zookeeper-0", "data-wiki-zookeeper-1", "data-wiki-zookeeper-2"} {
-		assert.Equal(t, "false", forming(f.settle()))
+		assert.Equal(t, "false", forming(f.Settle()))
 		delete(f.Request.Related[rehearsal.Claims], claim)
 	}
-	assert.Equal(t, "true", forming(f.settle()))
+	assert.Equal(t, "true", forming(f.Settle()))
 }
 
 func TestRulesAreSentWhenTheyChangeAndNeverOtherwise(t *testing.T) {
-	f := running(t, "rules: {datasources: {edits: [{type: loadForever}]}}")
-	f.edit("version: 34.0.0, stopped: true")
-	f.settle()
-	f.edit("stopped: false")
+	f := fixture.Running(t, "rules: {datasources: {edits: [{type: loadForever}]}}")
+	f.Edit("version: 34.0.0, stopped: true")
+	f.Settle()
+	f.Edit("stopped: false")
 	f.Hooks.Image = "druid-hooks:next"
-	f.settle()
-	assert.Empty(t, f.tasks(task.KindRules))
+	f.Settle()
+	assert.Empty(t, f.Tasks(task.KindRules))
 
-	f.edit("rules: {datasources: null, default: [{type: loadForever}]}")
-	a := f.settle()
-	require.Len(t, f.tasks(task.KindRules), 1)
-	assert.Equal(t, []string{"edits"}, a.plan().Rules.Cleared)
-	assert.False(t, a.has("Role"), "only the record stays")
+	f.Edit("rules: {datasources: null, default: [{type: loadForever}]}")
+	a := f.Settle()
+	require.Len(t, f.Tasks(task.KindRules), 1)
+	assert.Equal(t, []string{"edits"}, a.Plan().Rules.Cleared)
+	assert.False(t, a.Has("Role"), "only the record stays")
 }
 
 const autoscaledCold = "unsafe: {autoscaledHistoricals: true}, groups: {cold: {autoscaled: true}}"

@@ -15,6 +15,7 @@ import (
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/internal/rehearsal"
 	"druid-hooks.dev/druid-hooks/internal/task"
+	"druid-hooks.dev/druid-hooks/test/fixture"
 )
 
 const (
@@ -23,13 +24,13 @@ const (
 )
 
 func TestAClusterAtRestGetsTheSameAnswerAnHourLater(t *testing.T) {
-	f := running(t, "")
-	before := f.requireNoWrite()
-	before.requireCondition(api.Ready, "True", "AllPodsReady")
-	before.requireCondition(api.Reconciling, "False", "AtRest")
+	f := fixture.Running(t, "")
+	before := f.RequireNoWrite()
+	before.RequireCondition(api.Ready, "True", "AllPodsReady")
+	before.RequireCondition(api.Reconciling, "False", "AtRest")
 
 	f.Now = f.Now.Add(time.Hour)
-	after := f.requireNoWrite()
+	after := f.RequireNoWrite()
 
 	first, err := hooks.Encode(before.Response)
 	require.NoError(t, err)
@@ -41,9 +42,9 @@ func TestAClusterAtRestGetsTheSameAnswerAnHourLater(t *testing.T) {
 }
 
 func TestBothHookVersionsGetTheSameAnswer(t *testing.T) {
-	f := running(t, "")
-	f.edit("groups: {cold: {volumes: {data: {size: 74Gi}}}}")
-	v1 := f.sync()
+	f := fixture.Running(t, "")
+	f.Edit("groups: {cold: {volumes: {data: {size: 74Gi}}}}")
+	v1 := f.Sync()
 	for _, byKind := range []map[string]map[string]json.RawMessage{f.Request.Children, f.Request.Related} {
 		for kind, objects := range byKind {
 			byKind[kind] = map[string]json.RawMessage{}
@@ -52,7 +53,7 @@ func TestBothHookVersionsGetTheSameAnswer(t *testing.T) {
 			}
 		}
 	}
-	assert.Equal(t, v1.Response, f.sync().Response)
+	assert.Equal(t, v1.Response, f.Sync().Response)
 }
 
 func TestABadFieldOfAPodHoldsBackTheWholeRollout(t *testing.T) {
@@ -72,133 +73,133 @@ func TestABadFieldOfAPodHoldsBackTheWholeRollout(t *testing.T) {
 		"a cache on the read-only root": {"", `groups: {hot: {properties: {druid.segmentCache.locations: [{path: var/c, maxSize: 1g}]}}}`, `spec.groups.hot.properties["druid.segmentCache.locations"]`, "10Gi"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := running(t, test.before)
-			f.edit(test.edit)
-			f.edit("version: 34.0.0")
-			a := f.requireNoWrite()
-			a.requireCondition(api.SpecValid, "False", "InvalidSpec", test.field+": ", test.says)
-			a.requireCondition(api.Stalled, "True", "InvalidSpec")
+			f := fixture.Running(t, test.before)
+			f.Edit(test.edit)
+			f.Edit("version: 34.0.0")
+			a := f.RequireNoWrite()
+			a.RequireCondition(api.SpecValid, "False", "InvalidSpec", test.field+": ", test.says)
+			a.RequireCondition(api.Stalled, "True", "InvalidSpec")
 		})
 	}
 }
 
 func TestAMoveToADatabaseThatNeverWorkedCanBeUndone(t *testing.T) {
-	f := running(t, "")
-	f.edit(postgres)
-	f.step()
-	f.edit("metadataStore: null")
-	assert.Empty(t, f.sync().Faults)
+	f := fixture.Running(t, "")
+	f.Edit(postgres)
+	f.Step()
+	f.Edit("metadataStore: null")
+	assert.Empty(t, f.Sync().Faults)
 }
 
 func TestClaimsOfAnotherClusterAreRefused(t *testing.T) {
-	f := running(t, "")
-	f.relate(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-wiki-hot-a-0, labels: {app.kubernetes.io/instance: wiki-hot}}}`)
-	f.edit("groups: {hot-a: {role: historical}}")
-	f.requireNoWrite().requireCondition(api.SpecValid, "False", "InvalidSpec", "data-wiki-hot-a-0", "wiki-hot")
+	f := fixture.Running(t, "")
+	f.Relate(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-wiki-hot-a-0, labels: {app.kubernetes.io/instance: wiki-hot}}}`)
+	f.Edit("groups: {hot-a: {role: historical}}")
+	f.RequireNoWrite().RequireCondition(api.SpecValid, "False", "InvalidSpec", "data-wiki-hot-a-0", "wiki-hot")
 }
 
 func TestPausedChangesNothingAndStillReports(t *testing.T) {
-	f := running(t, "")
-	f.edit("paused: true, version: 34.0.0, groups: {router: null, cold: {volumes: {data: {size: 74Gi}}}}")
-	f.patchSet("broker", "status: {readyReplicas: 1}")
-	a := f.requireNoWrite()
-	a.requireCondition(api.Reconciling, "False", "Paused", "cold")
-	a.requireCondition(api.Ready, "False", "PodsNotReady", "broker: 1 of 2")
+	f := fixture.Running(t, "")
+	f.Edit("paused: true, version: 34.0.0, groups: {router: null, cold: {volumes: {data: {size: 74Gi}}}}")
+	f.PatchSet("broker", "status: {readyReplicas: 1}")
+	a := f.RequireNoWrite()
+	a.RequireCondition(api.Reconciling, "False", "Paused", "cold")
+	a.RequireCondition(api.Ready, "False", "PodsNotReady", "broker: 1 of 2")
 	assert.Len(t, a.Status.VolumePatches, 3)
 }
 
 func TestANewClusterWaitsOneSyncForItsServiceAccount(t *testing.T) {
-	f := fresh(t, "")
-	f.patchParent(`metadata: {finalizers: [metacontroller.io/compositecontroller-druid-hooks], creationTimestamp: "2026-01-01T00:00:00Z"}`)
-	assert.Empty(t, f.step().sets())
-	assert.Len(t, f.step().sets(), 7)
+	f := fixture.Fresh(t, "")
+	f.PatchParent(`metadata: {finalizers: [metacontroller.io/compositecontroller-druid-hooks], creationTimestamp: "2026-01-01T00:00:00Z"}`)
+	assert.Empty(t, f.Step().Sets())
+	assert.Len(t, f.Step().Sets(), 7)
 }
 
 func TestACopyKeepsItsSpecAndSaysHowToFreeIt(t *testing.T) {
-	f := running(t, "minReplicas: {broker: 2}")
+	f := fixture.Running(t, "minReplicas: {broker: 2}")
 	sets := f.Request.Children[rehearsal.StatefulSets]
-	sets["mine"] = f.patched(sets["wiki-broker"], "{metadata: {name: mine}, spec: {replicas: 7}}")
-	config := f.sync().set("broker").Spec.Template.Spec.Volumes[0].ConfigMap.Name
+	sets["mine"] = f.Patched(sets["wiki-broker"], "{metadata: {name: mine}, spec: {replicas: 7}}")
+	config := f.Sync().Set("broker").Spec.Template.Spec.Volumes[0].ConfigMap.Name
 
-	f.edit("groups: {broker: {replicas: 1, properties: {a: b}}}")
-	a := f.settle()
+	f.Edit("groups: {broker: {replicas: 1, properties: {a: b}}}")
+	a := f.Settle()
 
-	assert.EqualValues(t, 7, *a.sets()["mine"].Spec.Replicas)
-	assert.EqualValues(t, 1, a.replicas("broker"))
-	assert.Contains(t, childrenOf[corev1.ConfigMap](a, "ConfigMap"), config, "the copy's pods still need it")
+	assert.EqualValues(t, 7, *a.Sets()["mine"].Spec.Replicas)
+	assert.EqualValues(t, 1, a.Replicas("broker"))
+	assert.Contains(t, fixture.ChildrenOf[corev1.ConfigMap](a, "ConfigMap"), config, "the copy's pods still need it")
 	assert.Contains(t, strings.Join(a.Status.Warnings, "\n"), "kubectl label -n analytics StatefulSet mine controller-uid-")
-	a.requireCondition(api.FloorHeld, "False", "StoodDown", "mine")
+	a.RequireCondition(api.FloorHeld, "False", "StoodDown", "mine")
 }
 
 func TestANameThatSomebodyElseHoldsIsLeftOutAndReported(t *testing.T) {
-	f := fresh(t, "")
-	f.relate(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: wiki-router}}`)
-	f.relate(`{apiVersion: v1, kind: Service, metadata: {name: wiki-broker}}`)
-	a := f.settle()
-	assert.NotContains(t, a.sets(), "wiki-router")
-	assert.NotContains(t, childrenOf[corev1.Service](a, "Service"), "wiki-broker")
-	a.requireCondition(api.Stalled, "True", "NameTaken", "StatefulSet named wiki-router", "Service named wiki-broker")
+	f := fixture.Fresh(t, "")
+	f.Relate(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: wiki-router}}`)
+	f.Relate(`{apiVersion: v1, kind: Service, metadata: {name: wiki-broker}}`)
+	a := f.Settle()
+	assert.NotContains(t, a.Sets(), "wiki-router")
+	assert.NotContains(t, fixture.ChildrenOf[corev1.Service](a, "Service"), "wiki-broker")
+	a.RequireCondition(api.Stalled, "True", "NameTaken", "StatefulSet named wiki-router", "Service named wiki-broker")
 }
 
 func TestNoEnsembleStartsOnAStrangersList(t *testing.T) {
-	f := fresh(t, "")
-	f.Request.Parent = f.patched(f.Request.Parent, "metadata: {finalizers: [metacontroller.io/compositecontroller-druid-hooks]}")
-	f.relate(`{apiVersion: v1, kind: ConfigMap, metadata: {name: wiki-zookeeper-members}}`)
-	f.relate(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: wiki-druid}}`)
-	a := f.sync()
-	assert.NotContains(t, a.sets(), "wiki-zookeeper")
-	assert.Contains(t, a.sets(), "wiki-cold", "an account that was made beforehand is used at once")
-	assert.Empty(t, childrenOf[corev1.ServiceAccount](a, "ServiceAccount"))
-	a.requireCondition(api.Stalled, "True", "NameTaken", "ConfigMap named wiki-zookeeper-members")
+	f := fixture.Fresh(t, "")
+	f.Request.Parent = f.Patched(f.Request.Parent, "metadata: {finalizers: [metacontroller.io/compositecontroller-druid-hooks]}")
+	f.Relate(`{apiVersion: v1, kind: ConfigMap, metadata: {name: wiki-zookeeper-members}}`)
+	f.Relate(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: wiki-druid}}`)
+	a := f.Sync()
+	assert.NotContains(t, a.Sets(), "wiki-zookeeper")
+	assert.Contains(t, a.Sets(), "wiki-cold", "an account that was made beforehand is used at once")
+	assert.Empty(t, fixture.ChildrenOf[corev1.ServiceAccount](a, "ServiceAccount"))
+	a.RequireCondition(api.Stalled, "True", "NameTaken", "ConfigMap named wiki-zookeeper-members")
 }
 
 func TestOrphansAreRelabelledBeforeAnythingIsCreated(t *testing.T) {
-	old := running(t, "")
-	f := fresh(t, "")
+	old := fixture.Running(t, "")
+	f := fixture.Fresh(t, "")
 	f.Request.Related[rehearsal.StatefulSets] = maps.Clone(old.Request.Children[rehearsal.StatefulSets])
 
-	a := f.untilJob()
+	a := f.UntilJob()
 
-	assert.Empty(t, a.sets())
-	a.requireCondition(api.Ready, "False", "Adopting")
-	objects := a.plan().Adopt.Objects
+	assert.Empty(t, a.Sets())
+	a.RequireCondition(api.Ready, "False", "Adopting")
+	objects := a.Plan().Adopt.Objects
 	assert.Contains(t, objects, task.Target{APIVersion: "v1", Resource: "configmaps", Name: "wiki-cold-cache"})
 	assert.Equal(t, "statefulsets", objects[len(objects)-1].Resource, "StatefulSets go last")
 }
 
 func TestUnderServerSideApplyOnlyClaimsGrow(t *testing.T) {
-	f := running(t, "")
-	f.patchSet("cold", "metadata: {managedFields: [{manager: somebody, operation: Apply}]}")
-	f.sync().requireCondition(api.Stalled, "False", "NotStalled")
+	f := fixture.Running(t, "")
+	f.PatchSet("cold", "metadata: {managedFields: [{manager: somebody, operation: Apply}]}")
+	f.Sync().RequireCondition(api.Stalled, "False", "NotStalled")
 	force := func() {
-		f.patchSet("cold", "metadata: {managedFields: [{operation: Apply}], annotations: {metacontroller.k8s.io/last-applied-configuration: null}}")
+		f.PatchSet("cold", "metadata: {managedFields: [{operation: Apply}], annotations: {metacontroller.k8s.io/last-applied-configuration: null}}")
 	}
 	force()
-	before := f.sync()
-	f.edit("restartedAt: now, groups: {router: null, hot: {replicas: 5}, cold: {volumes: {data: {size: 74Gi}}}}")
+	before := f.Sync()
+	f.Edit("restartedAt: now, groups: {router: null, hot: {replicas: 5}, cold: {volumes: {data: {size: 74Gi}}}}")
 
-	f.step()
+	f.Step()
 	force()
-	a := f.sync()
+	a := f.Sync()
 
-	a.requireCondition(api.Stalled, "True", "ServerSideApply", "--apply-strategy=dynamic-apply")
-	assert.Equal(t, before.sets(), a.sets())
-	assert.NotEmpty(t, a.plan().Grow.Patches)
-	assert.Nil(t, a.plan().Grow.Replace)
+	a.RequireCondition(api.Stalled, "True", "ServerSideApply", "--apply-strategy=dynamic-apply")
+	assert.Equal(t, before.Sets(), a.Sets())
+	assert.NotEmpty(t, a.Plan().Grow.Patches)
+	assert.Nil(t, a.Plan().Grow.Replace)
 }
 
 func TestSecurityIsSwitchedOnlyWhileStopped(t *testing.T) {
-	f := running(t, "")
-	f.edit("tls: {secretName: druid-tls}")
-	f.requireNoWrite().requireCondition(api.SpecValid, "False", "InvalidSpec", "spec.tls", "spec.stopped")
+	f := fixture.Running(t, "")
+	f.Edit("tls: {secretName: druid-tls}")
+	f.RequireNoWrite().RequireCondition(api.SpecValid, "False", "InvalidSpec", "spec.tls", "spec.stopped")
 	for _, stopped := range []string{"true", "false"} {
-		f.edit("stopped: " + stopped)
-		require.Empty(t, f.settle().Faults)
+		f.Edit("stopped: " + stopped)
+		require.Empty(t, f.Settle().Faults)
 	}
 }
 
 func TestARequestThatCannotBeReadIsAnError(t *testing.T) {
-	parent := string(toJSON(t, tiered))
+	parent := string(fixture.JSON(t, fixture.Tiered))
 	for name, test := range map[string]struct{ body, says string }{
 		"no parent":           {`{}`, `no "parent"`},
 		"another kind":        {`{"parent":{"apiVersion":"v1","kind":"Pod"}}`, "must be DruidCluster"},
@@ -210,7 +211,7 @@ func TestARequestThatCannotBeReadIsAnError(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			request, err := hooks.DecodeRequest([]byte(test.body))
 			if err == nil {
-				_, err = testHooks.Sync(request, epoch)
+				_, err = fixture.Hooks.Sync(request, fixture.Epoch)
 			}
 			require.ErrorIs(t, err, hooks.ErrUnreadable)
 			assert.ErrorContains(t, err, test.says)
@@ -219,8 +220,8 @@ func TestARequestThatCannotBeReadIsAnError(t *testing.T) {
 }
 
 func TestCustomizeStaysInTheNamespaceAndNeedsNoValidSpec(t *testing.T) {
-	f := fresh(t, "groups: 5")
-	response, err := testHooks.Customize(&f.Request)
+	f := fixture.Fresh(t, "groups: 5")
+	response, err := fixture.Hooks.Customize(&f.Request)
 	require.NoError(t, err)
 	namespaces := map[string]string{}
 	for _, rule := range response.RelatedResources {
