@@ -14,17 +14,10 @@ const IngressExposure = "ingress"
 // Exposure is a way in from outside Kubernetes, which the NetworkPolicies leave open.
 type Exposure struct {
 	Name string
-	// Role is that of the Service that it leads to.
+	// Role is that of the pods that it leads to.
 	Role Role
 	// Ranges are the callers' addresses. With none, callers cannot be told from pods.
 	Ranges []string
-}
-
-// Expose adds a way in, unless the cluster has one of that name.
-func (c *Cluster) Expose(exposure Exposure) {
-	if !slices.ContainsFunc(c.Exposures, func(e Exposure) bool { return e.Name == exposure.Name }) {
-		c.Exposures = append(c.Exposures, exposure)
-	}
 }
 
 // NetworkPolicy is spec.networkPolicy, or its default.
@@ -40,7 +33,7 @@ func (r *resolver) exposeService(field string, role Role, service ServiceSpec) {
 		r.Join(faults)
 		return
 	}
-	r.Expose(Exposure{Name: string(role), Role: role, Ranges: service.LoadBalancerSourceRanges})
+	r.Exposures = append(r.Exposures, Exposure{string(role), r.ServedBy(role), service.LoadBalancerSourceRanges})
 	clients := r.NetworkPolicy().Clients
 	isAddress := func(peer networkingv1.NetworkPolicyPeer) bool { return peer.IPBlock != nil }
 	if len(clients) > 0 && !slices.ContainsFunc(clients, isAddress) {
@@ -52,7 +45,7 @@ func (r *resolver) exposeService(field string, role Role, service ServiceSpec) {
 func (r *resolver) exposeIngress(field string, ingress *IngressSpec) {
 	faults := r.ExposureFaults(field, r.WithRole(r.Entrance()), ingress.TLSSecretName != "", field+".tlsSecretName")
 	if r.Join(faults); len(faults) == 0 {
-		r.Expose(Exposure{Name: IngressExposure, Role: r.Entrance()})
+		r.Exposures = append(r.Exposures, Exposure{Name: IngressExposure, Role: r.Entrance()})
 	}
 }
 

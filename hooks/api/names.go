@@ -80,6 +80,9 @@ func (id Identity) HeadlessService() string { return id.Name + "-headless" }
 // ServiceAccount is the name of the pods' ServiceAccount.
 func (id Identity) ServiceAccount() string { return id.Name + "-druid" }
 
+// Ingress is the name of the Ingress.
+func (id Identity) Ingress() string { return id.Name + "-druid" }
+
 // ServiceAddress is the host and port of a role's client Service.
 func (id Identity) ServiceAddress(role Role) string {
 	return id.Service(role) + "." + id.Namespace + ".svc:" + strconv.Itoa(int(role.Port()))

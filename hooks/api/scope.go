@@ -94,7 +94,7 @@ func scopesOf(field string) Scopes {
 	case name == "minReplicas":
 		return Scopes{{Floor | ScaleIn, Subject{Role: Role(key)}}}
 	case name == "services":
-		return Scopes{{Services, Subject{Role: Role(key)}}, {parts: NetworkPolicies}}
+		return Scopes{{Services, Subject{Role: Role(key)}}}
 	}
 	return fieldScopes(name)
 }
@@ -107,11 +107,13 @@ func fieldScopes(name string) Scopes {
 	case "rules":
 		return Scopes{{parts: LoadRules}, {Tiers | ScaleIn, Subject{Role: Historical}}}
 	case "ingress":
-		return Scopes{{parts: Ingress | NetworkPolicies}}
+		return Scopes{{parts: Ingress}}
 	case "networkPolicy":
 		return Scopes{{parts: NetworkPolicies}}
 	case "serviceAccount":
 		return Scopes{{parts: ServiceAccount}}
+	case "helperResources":
+		return Scopes{{parts: Exporter}}
 	case "monitoring":
 		return everyPodAnd(Exporter)
 	case "podTemplate", "imagePullSecrets":
@@ -121,7 +123,7 @@ func fieldScopes(name string) Scopes {
 	case "deepStorage":
 		return everyPodAnd(0, scope{Volumes, Subject{Volume: DeepStorageVolume}})
 	case "tls":
-		return everyPodAnd(LoadRules | Services | NetworkPolicies | Exporter)
+		return everyPodAnd(LoadRules | Services | Exporter)
 	}
 	if jsonFields(reflect.TypeFor[Spec]())[name] == nil {
 		// It may be any field, misspelt.

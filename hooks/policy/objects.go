@@ -64,7 +64,7 @@ func mountsCache(g *Group) bool {
 	})
 }
 
-// FaultKeeps says whether a fault keeps the children of a kind and component as they are.
+// FaultKeeps says whether a fault, or pods that lag behind the spec, keep the children of a kind and component as they are.
 func (v *View) FaultKeeps(kind string, component api.Role) bool {
 	keeps := func(part api.Part) bool { return v.Scopes.Keep(part, api.Subject{}) }
 	// What leads callers to the pods must suit the pods that run: they may lack a password that the spec has.
@@ -73,9 +73,9 @@ func (v *View) FaultKeeps(kind string, component api.Role) bool {
 	case component == render.ExporterComponent && kind != "NetworkPolicy":
 		return keeps(api.Exporter)
 	case kind == "Service":
-		return podsLag || v.Scopes.Keep(api.Services, api.Subject{Role: component})
+		return podsLag || v.Scopes.Keep(api.Services, api.Subject{Role: component}) || v.exposesEarly(string(component))
 	case kind == "Ingress":
-		return podsLag || keeps(api.Ingress)
+		return podsLag || keeps(api.Ingress) || v.exposesEarly(api.IngressExposure)
 	case kind == "NetworkPolicy":
 		return keeps(api.NetworkPolicies)
 	case kind == "ServiceAccount":

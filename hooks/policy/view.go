@@ -64,6 +64,7 @@ func NewView(parent *api.DruidCluster, misshapen api.Faults, world *observe.Worl
 		v.compareTemplates(g)
 	}
 	v.applyScopes()
+	v.fitNetworkPolicies()
 	v.setTargets()
 	return v, nil
 }

@@ -22,7 +22,7 @@ func ingress(cluster *api.Cluster) []Object {
 	}}
 	object := &networkingv1.Ingress{
 		TypeMeta:   metav1.TypeMeta{APIVersion: networkingVersion, Kind: "Ingress"},
-		ObjectMeta: Meta(cluster.Identity, cluster.Name+"-druid", cluster.Labels()),
+		ObjectMeta: Meta(cluster.Identity, cluster.Ingress(), cluster.Labels()),
 		Spec: networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{{
 			Host: spec.Host, IngressRuleValue: networkingv1.IngressRuleValue{
 				HTTP: &networkingv1.HTTPIngressRuleValue{Paths: paths},

@@ -14,13 +14,13 @@ import (
 // A pod has one of these. Both are admitted, so that callers keep the old pods while a change of spec.tls waits.
 var clientPorts = []string{"http", "https"}
 
-// networkPolicies add up: the first closes every pod to outsiders, and the others each open one port.
-func networkPolicies(cluster *api.Cluster) []Object {
+// NetworkPolicies add up: the first closes every pod to outsiders, and the others each open one port.
+func NetworkPolicies(cluster *api.Cluster, exposures []api.Exposure) []Object {
 	spec := cluster.NetworkPolicy()
 	if spec.Disabled {
 		return nil
 	}
-	policies := append([]Object{membersPolicy(cluster)}, clientPolicies(cluster)...)
+	policies := append([]Object{membersPolicy(cluster)}, clientPolicies(cluster, exposures)...)
 	if !cluster.Monitored() {
 		return policies
 	}
@@ -44,7 +44,7 @@ func membersPolicy(cluster *api.Cluster) Object {
 	return networkPolicy(cluster, "members", ours, []networkingv1.NetworkPolicyPeer{{PodSelector: &ours}, {PodSelector: &theirs}})
 }
 
-func clientPolicies(cluster *api.Cluster) []Object {
+func clientPolicies(cluster *api.Cluster, exposures []api.Exposure) []Object {
 	roles := []api.Role{api.Broker, api.Router}
 	for role := range cluster.Spec.Services {
 		if servedBy := cluster.ServedBy(role); servedBy != "" {
@@ -57,16 +57,14 @@ func clientPolicies(cluster *api.Cluster) []Object {
 	called := withRoles(cluster.Labels(), append(roles, api.Coordinator, api.Overlord)...)
 	namespace := []networkingv1.NetworkPolicyPeer{{PodSelector: &metav1.LabelSelector{}}}
 	policies := []Object{networkPolicy(cluster, "clients", called, namespace, clientPorts...)}
-	for _, exposure := range cluster.Exposures {
+	for _, exposure := range exposures {
 		// No peer means everybody: a node port hides its callers, and an ingress controller may run anywhere.
 		var callers []networkingv1.NetworkPolicyPeer
 		for _, cidr := range exposure.Ranges {
 			callers = append(callers, networkingv1.NetworkPolicyPeer{IPBlock: &networkingv1.IPBlock{CIDR: cidr}})
 		}
-		if role := cluster.ServedBy(exposure.Role); role != "" {
-			exposed := metav1.LabelSelector{MatchLabels: cluster.RoleLabels(role)}
-			policies = append(policies, networkPolicy(cluster, "exposed-"+exposure.Name, exposed, callers, clientPorts...))
-		}
+		exposed := metav1.LabelSelector{MatchLabels: cluster.RoleLabels(exposure.Role)}
+		policies = append(policies, networkPolicy(cluster, "exposed-"+exposure.Name, exposed, callers, clientPorts...))
 	}
 	return policies
 }

@@ -59,7 +59,7 @@ func All(cluster *api.Cluster, image string) (*Cluster, api.Faults) {
 	var faults api.Faults
 	var sized []sizing.Group
 	out := &Cluster{Shared: slices.Concat(
-		services(cluster), []Object{serviceAccount(cluster)}, exporter(cluster, image), ingress(cluster), networkPolicies(cluster),
+		services(cluster), []Object{serviceAccount(cluster)}, exporter(cluster, image), ingress(cluster), NetworkPolicies(cluster, cluster.Exposures),
 	)}
 	common := druidInputs(cluster)
 	for _, g := range cluster.Groups {

@@ -1,0 +1,95 @@
+package policy
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/hooks/render"
+)
+
+// exposesEarly says that a new way in would lead to pods of an earlier spec, which may ask for no password.
+func (v *View) exposesEarly(name string) bool {
+	if v.Deleting() || v.Parent.Spec.Unsafe.AnonymousExposure {
+		return false
+	}
+	i := slices.IndexFunc(v.Cluster.Exposures, func(e api.Exposure) bool { return e.Name == name })
+	if i < 0 {
+		return false
+	}
+	lags := slices.ContainsFunc(v.WithRole(v.Cluster.Exposures[i].Role), func(g *Group) bool {
+		// The pods of a group that stops keep running for a while under a template that has moved on.
+		return g.Live != nil && !g.Live.Empty() && (g.Rendered == nil || g.Edited || g.Rolling() || g.Replicas() == 0)
+	})
+	// A Service that is missing beside live pods was deleted, and is only being put back.
+	if !lags || (name != api.IngressExposure && v.World.Child("Service", v.Service(api.Role(name))) == nil) {
+		return false
+	}
+	return v.liveExposure(name) == nil
+}
+
+// fitNetworkPolicies opens the ports for the Services and the Ingress that the answer has, be they the spec's or kept as
+// they are. So a refusal cuts off no caller, and a way in that is held back opens nothing.
+func (v *View) fitNetworkPolicies() {
+	exposures := slices.Clone(v.Cluster.Exposures)
+	keep := func(name string) {
+		exposures = slices.DeleteFunc(exposures, func(e api.Exposure) bool { return e.Name == name })
+		if live := v.liveExposure(name); live != nil {
+			exposures = append(exposures, *live)
+		}
+	}
+	for _, role := range api.DruidRoles() {
+		if v.FaultKeeps("Service", role) {
+			keep(string(role))
+		}
+	}
+	if v.FaultKeeps("Ingress", "") {
+		keep(api.IngressExposure)
+	}
+	if !reflect.DeepEqual(exposures, v.Cluster.Exposures) {
+		v.Shared = slices.DeleteFunc(v.Shared, func(object render.Object) bool { return render.KindOf(object) == "NetworkPolicy" })
+		v.Shared = append(v.Shared, render.NetworkPolicies(v.Cluster, exposures)...)
+	}
+}
+
+// liveExposure is the way in of that name that exists, or nil.
+func (v *View) liveExposure(name string) *api.Exposure {
+	if name == api.IngressExposure {
+		return v.liveIngress()
+	}
+	var service corev1.Service
+	child := v.World.Child("Service", v.Service(api.Role(name)))
+	if child == nil || json.Unmarshal(child.Raw, &service) != nil {
+		return nil
+	}
+	if kind := service.Spec.Type; kind != corev1.ServiceTypeNodePort && kind != corev1.ServiceTypeLoadBalancer {
+		return nil
+	}
+	exposure := &api.Exposure{Name: name, Role: api.Role(service.Spec.Selector[api.ComponentLabel])}
+	// Otherwise the pods do not see their callers' addresses.
+	if service.Spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal {
+		exposure.Ranges = service.Spec.LoadBalancerSourceRanges
+	}
+	return exposure
+}
+
+func (v *View) liveIngress() *api.Exposure {
+	var ingress networkingv1.Ingress
+	child := v.World.Child("Ingress", v.Ingress())
+	if child == nil || json.Unmarshal(child.Raw, &ingress) != nil {
+		return nil
+	}
+	toBrokers := func(path networkingv1.HTTPIngressPath) bool {
+		return path.Backend.Service != nil && path.Backend.Service.Name == v.Service(api.Broker)
+	}
+	for _, rule := range ingress.Spec.Rules {
+		if rule.HTTP != nil && slices.ContainsFunc(rule.HTTP.Paths, toBrokers) {
+			return &api.Exposure{Name: api.IngressExposure, Role: api.Broker}
+		}
+	}
+	return &api.Exposure{Name: api.IngressExposure, Role: api.Router}
+}
