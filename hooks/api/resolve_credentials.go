@@ -37,14 +37,13 @@ var (
 func fieldAt(path []credential.Step) string {
 	field, parent := "spec", ""
 	for _, step := range path {
+		isNamed := fileName.MatchString(step.Key) && !credential.InText(step.Key)
 		switch {
-		case step.IsItem && strings.Contains(field, ".podTemplate.") && fileName.MatchString(step.Key) && !credential.InText(step.Key):
+		case step.IsItem && isNamed && strings.Contains(field, ".podTemplate."):
 			field += "[" + step.Key + "]"
 		case step.IsItem:
 			field = Index(field, step.Index)
-		case credential.InText(step.Key):
-			field += "[" + credential.Hidden + "]"
-		case fieldName.MatchString(step.Key) && !slices.Contains(userMaps, parent):
+		case isNamed && fieldName.MatchString(step.Key) && !slices.Contains(userMaps, parent):
 			field += "." + step.Key
 		default:
 			field = Key(field, step.Key)
@@ -60,7 +59,8 @@ func credentialRemedy(path []credential.Step) string {
 	}
 	under := func(key string) bool { return slices.Contains(path, credential.Step{Key: key}) }
 	switch top := path[0].Key; {
-	case top == "properties" && len(path) > 1 && strings.HasPrefix(path[1].Key, "druid.indexer.runner.javaOpts"), top == "jvmOptions":
+	case top == "properties" && len(path) > 1 &&
+		strings.HasPrefix(path[1].Key, "druid.indexer.runner.javaOpts"), top == "jvmOptions":
 		return "name its Secret in propertiesFrom or, if only the JVM can read it, put the option in a file of a Secret in " +
 			"configFilesFrom and write -XX:VMOptionsFile=" + FilesPath + "/<file>"
 	case top == "properties":

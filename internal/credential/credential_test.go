@@ -183,9 +183,11 @@ func TestAVariableIsKnownByWhatReadsIt(t *testing.T) {
 		setting
 		want map[string]string
 	}{
-		"a reference":   {setting{"a.password", "${env:A}"}, map[string]string{"A": "a.password"}},
-		"a provider":    {setting{"a.password", `{"type": "environment", "variable": "A"}`}, map[string]string{"A": "a.password"}},
-		"JAAS in JSON":  {setting{"a", `{"jaas":"user=\"${env:A}\" password=\"${env:B}\";"}`}, map[string]string{"B": "password"}},
+		"a reference": {setting{"a.password", "${env:A}"}, map[string]string{"A": "a.password"}},
+		"a provider": {setting{"a.password", `{"type": "environment", "variable": "A"}`},
+			map[string]string{"A": "a.password"}},
+		"JAAS in JSON": {setting{"a", `{"jaas":"user=\"${env:A}\" password=\"${env:B}\";"}`},
+			map[string]string{"B": "password"}},
 		"no credential": {setting{"a.host", "${env:A}"}, map[string]string{}},
 	} {
 		assert.Equal(t, test.want, credential.Variables(test.name, test.value), name)
