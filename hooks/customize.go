@@ -1,7 +1,10 @@
 package hooks
 
 import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/hooks/policy/guard"
 	"druid-hooks.dev/druid-hooks/hooks/render"
 )
 
@@ -19,7 +22,7 @@ func (h Hooks) Customize(request *Request) (*CustomizeResponse, error) {
 	for _, role := range api.DruidRoles() {
 		services = append(services, id.Service(role))
 	}
-	return &CustomizeResponse{RelatedResources: []RelatedRule{
+	rules := []RelatedRule{
 		{APIVersion: "v1", Resource: "persistentvolumeclaims", Namespace: id.Namespace},
 		{APIVersion: "apps/v1", Resource: "statefulsets", Namespace: id.Namespace},
 		{APIVersion: "storage.k8s.io/v1", Resource: "storageclasses"},
@@ -30,5 +33,12 @@ func (h Hooks) Customize(request *Request) (*CustomizeResponse, error) {
 		// These two show an earlier cluster's orphans after a `kubectl delete all`.
 		{APIVersion: "v1", Resource: "serviceaccounts", Namespace: id.Namespace, Names: []string{id.ServiceAccount()}},
 		{APIVersion: "v1", Resource: "configmaps", Namespace: id.Namespace, Names: []string{render.MembersConfigMapName(id)}},
-	}}, nil
+	}
+	// This matches only the cluster's own Coordinators unless there is a clash, so a fleet's clusters do not wake each other.
+	cluster, _ := api.Resolve(parent)
+	if database := guard.SharedStoreLabel(cluster); database != "" {
+		selector := &metav1.LabelSelector{MatchLabels: map[string]string{api.MetadataStoreLabel: database}}
+		rules = append(rules, RelatedRule{APIVersion: "apps/v1", Resource: "statefulsets", LabelSelector: selector})
+	}
+	return &CustomizeResponse{RelatedResources: rules}, nil
 }

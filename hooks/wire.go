@@ -47,6 +47,8 @@ type RelatedRule struct {
 	Resource   string   `json:"resource"`
 	Namespace  string   `json:"namespace,omitempty"`
 	Names      []string `json:"names,omitempty"`
+	// LabelSelector with no Namespace spans all namespaces.
+	LabelSelector *metav1.LabelSelector `json:"labelSelector,omitempty"`
 }
 
 // ErrUnreadable is in every error that is the request's fault. A bad spec is not one: that gets an answer.

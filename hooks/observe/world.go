@@ -34,6 +34,8 @@ type World struct {
 
 	// OtherStatefulSets are related, and not children.
 	OtherStatefulSets map[string]*StatefulSet
+	// Elsewhere are the related StatefulSets of other namespaces.
+	Elsewhere []*StatefulSet
 	// Namesakes are the other objects that have the name of a child and are none, by kind and name.
 	Namesakes   []*Object
 	Classes     map[string]*StorageClass
@@ -46,7 +48,7 @@ type World struct {
 	stems    map[string][]*Claim
 }
 
-// Read decodes a request's objects. Related objects of other namespaces are left out.
+// Read decodes a request's objects. Related objects of other namespaces are left out, but for StatefulSets.
 func Read(namespace string, children, related Objects, now time.Time) (*World, error) {
 	w := &World{
 		StatefulSets: map[string]*StatefulSet{}, ConfigMaps: map[string]*ConfigMap{}, Jobs: map[string]*Job{},
@@ -150,7 +152,7 @@ func (w *World) readChild(e entry, now time.Time) (err error) {
 }
 
 func (w *World) readRelated(e entry, namespace string, now time.Time) (err error) {
-	if w.Child(e.kind, e.name) != nil {
+	if w.Child(e.kind, e.name) != nil && (e.namespace == "" || e.namespace == namespace) {
 		return nil
 	}
 	here := func(o *Object) bool { return err == nil && (o.Namespace == "" || o.Namespace == namespace) }
@@ -159,6 +161,8 @@ func (w *World) readRelated(e entry, namespace string, now time.Time) (err error
 		var set *StatefulSet
 		if set, err = e.statefulSet(now); here(&set.Object) {
 			w.OtherStatefulSets[set.Name] = set
+		} else if err == nil {
+			w.Elsewhere = append(w.Elsewhere, set)
 		}
 	case "ConfigMap", "Service", "ServiceAccount":
 		namesake := &Object{}

@@ -58,4 +58,8 @@ var (
 	GateDecommissioning = GateName{"Decommissioning", "Decommissioning"}
 	GateStillInUse      = GateName{"StillInUse", "Removing"}
 	GateStopping        = GateName{"Stopping", "Stopping"}
+
+	GateMovingStores      = GateName{"MovingStores", "MovingStores"}
+	GateStaleSegmentCache = GateName{"StaleSegmentCache", ""}
+	GateDatabaseTaken     = GateName{"DatabaseTaken", ""}
 )

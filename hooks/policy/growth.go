@@ -66,7 +66,8 @@ func (g *growth) decide() {
 	for _, patch := range g.patches {
 		g.d.VolumePatches = append(g.d.VolumePatches, api.VolumePatch{Claim: patch.Name, From: patch.From, To: patch.To})
 	}
-	behind := g.Live != nil && !slices.EqualFunc(g.templates, g.Live.Spec.VolumeClaimTemplates, sameTemplate)
+	behind := g.Live != nil &&
+		(!slices.EqualFunc(g.templates, g.Live.Spec.VolumeClaimTemplates, sameTemplate) || g.v.namesOldDatabase(g.Group))
 	if behind || len(g.patches) > 0 {
 		g.reportTask(g.ask(behind))
 	}
@@ -211,6 +212,8 @@ func (g *growth) reportTask(record *task.Record, asked bool) {
 	goal := "growing " + strings.Join(goals, ", ")
 	if g.changesVolumeSet() {
 		goal = "changing its volumes"
+	} else if len(g.patches) == 0 && g.v.namesOldDatabase(g.Group) {
+		goal = "marking its claim templates with the new database"
 	}
 	const patched = ": the claims are patched, and the StatefulSet's claim templates follow once "
 	step := Progress{Group: g.Group, Step: "grow", Condition: api.VolumesReady, Reason: "Growing", StalledReason: "GrowthStalled"}

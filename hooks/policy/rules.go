@@ -10,7 +10,7 @@ import (
 	"druid-hooks.dev/druid-hooks/internal/task"
 )
 
-// LoadRules sends spec.rules to the Coordinator when they change, and never otherwise.
+// LoadRules sends spec.rules to the Coordinator when they or the database change, and never otherwise.
 // The completed Job stays, as the record of what was sent.
 func LoadRules(v *View) (d Decision) {
 	rules, records := v.Parent.Spec.Rules, v.Tasks.Of(task.KindRules)
@@ -21,8 +21,8 @@ func LoadRules(v *View) (d Decision) {
 	if rules == nil {
 		return d
 	}
-	plan := task.Rules{Coordinator: v.coordinator(), Rules: *rules, Cleared: droppedDatasources(records, rules)}
-	record := coveringRules(records, plan)
+	plan := task.Rules{Coordinator: v.coordinator(), Rules: *rules, Cleared: droppedDatasources(records, rules), Store: v.rulesStore()}
+	record := v.coveringRules(records, plan)
 	hasCoordinator := slices.ContainsFunc(v.WithRole(api.Coordinator), func(g *Group) bool { return g.Ready() > 0 })
 	switch {
 	case record.Succeeded() || (record != nil && hasCoordinator):
@@ -82,12 +82,12 @@ func droppedDatasources(records task.Records, rules *api.Rules) []string {
 }
 
 // coveringRules finds a task that has done, or will do, all that the plan would.
-func coveringRules(records task.Records, plan task.Rules) *task.Record {
+func (v *View) coveringRules(records task.Records, plan task.Rules) *task.Record {
 	for _, record := range records {
 		old := record.Plan.Rules
 		uncovered := slices.ContainsFunc(plan.Cleared, func(name string) bool { return !slices.Contains(old.Cleared, name) })
 		reaches := record.Succeeded() || old.Coordinator.Equal(plan.Coordinator)
-		if equality.Semantic.DeepEqual(old.Rules, plan.Rules) && !uncovered && reaches {
+		if equality.Semantic.DeepEqual(old.Rules, plan.Rules) && !uncovered && reaches && v.inThisStore(record) {
 			return record
 		}
 	}

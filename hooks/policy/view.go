@@ -31,6 +31,7 @@ type View struct {
 	Shared   []render.Object
 	Warnings []string
 
+	stores         guard.Review
 	volumeRefusals []Finding
 	now            time.Time
 	deadline       time.Duration
@@ -64,6 +65,7 @@ func NewView(parent *api.DruidCluster, misshapen api.Faults, world *observe.Worl
 		v.compareTemplates(g)
 	}
 	v.applyScopes()
+	v.reviewStores()
 	v.fitNetworkPolicies()
 	v.setTargets()
 	return v, nil

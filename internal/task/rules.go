@@ -18,6 +18,8 @@ type Rules struct {
 	Rules       api.Rules   `json:"rules"`
 	// Cleared are the datasources whose chains the spec had, and has no longer.
 	Cleared []string `json:"cleared,omitempty"`
+	// Store identifies the database that takes them, so that another gets them too.
+	Store string `json:"store,omitempty"`
 }
 
 func (plan *Rules) describe() Description {

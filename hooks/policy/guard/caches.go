@@ -17,15 +17,16 @@ import (
 // emptyCache is api.CacheStoreMark until a Coordinator has been ready.
 const emptyCache = "none"
 
-// caches gives each Historical group's mark, and the way out for those whose caches another database than target filled.
-func (c *comparison) caches(target string) (marks, stale map[string]string) {
+// caches gives each Historical group's mark, and the way out for those whose caches another database than db filled.
+func (c *comparison) caches(db database) (marks, stale map[string]string) {
+	target := db.id()
 	marks, stale = map[string]string{}, map[string]string{}
 	for _, g := range c.cluster.WithRole(api.Historical) {
 		live, claims := c.world.Live(g.StatefulSet), c.cacheClaims(g)
 		filledBy := c.filledBy(live, claims, target)
 		switch stopped := live == nil || live.Empty(); {
 		case filledBy == emptyCache || filledBy == target:
-		case c.sameDatabase():
+		case c.sameDatabase() && db == c.database:
 			// Until the new address has worked, the edit may still be taken back.
 			if c.history.Database == target {
 				filledBy = target
@@ -33,9 +34,9 @@ func (c *comparison) caches(target string) (marks, stale map[string]string) {
 		case stopped && len(claims)+len(c.leftoverClaims()) == 0:
 			filledBy = emptyCache
 		case live == nil || live.Replicas() == 0 || c.cluster.Spec.Stopped:
-			stale[g.Name] = c.wayOut(append(claims, c.leftoverClaims()...))
+			stale[g.StatefulSet] = c.wayOut(db, append(claims, c.leftoverClaims()...))
 		}
-		marks[g.Name] = filledBy
+		marks[g.StatefulSet] = filledBy
 	}
 	return marks, stale
 }
@@ -77,10 +78,10 @@ func (c *comparison) leftoverClaims() []*observe.Claim {
 	})
 }
 
-func (c *comparison) wayOut(claims []*observe.Claim) string {
+func (c *comparison) wayOut(db database, claims []*observe.Claim) string {
 	const most = 20
 	if len(claims) == 0 {
-		return "its pods hold the segments of another database, and must be gone before it starts on " + c.database.address
+		return "its pods hold the segments of another database, and must be gone before it starts on " + db.address
 	}
 	var names []string
 	for _, claim := range claims[:min(len(claims), most)] {
@@ -92,5 +93,5 @@ func (c *comparison) wayOut(claims []*observe.Claim) string {
 	}
 	return fmt.Sprintf("its segment caches were filled from another database than %s, and Historicals would serve those segments; "+
 		"once its pods are gone, run `kubectl delete pvc -n %s %s`%s, or if the database holds the same records, "+
-		"set spec.unsafe.sameMetadataStore to %[1]s", c.database.address, c.cluster.Namespace, strings.Join(names, " "), more)
+		"set spec.unsafe.sameMetadataStore to %[1]s", db.address, c.cluster.Namespace, strings.Join(names, " "), more)
 }

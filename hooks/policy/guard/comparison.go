@@ -33,7 +33,7 @@ type liveSet struct {
 	startup  config.Startup
 }
 
-func compare(cluster *api.Cluster, world *observe.World) *comparison {
+func compare(cluster *api.Cluster, world *observe.World, sentRules *api.Rules) *comparison {
 	c := &comparison{cluster: cluster, consent: cluster.Spec.Unsafe.DataConsent, world: world, planned: map[*api.Group]config.Startup{}}
 	specs := map[string]*api.Group{}
 	for _, g := range cluster.Groups {
@@ -48,7 +48,7 @@ func compare(cluster *api.Cluster, world *observe.World) *comparison {
 	if holder := cluster.StoreHolder(); holder != nil {
 		c.database = databaseOf(c.planned[holder], cluster.Namespace)
 	}
-	c.recall()
+	c.recall(sentRules)
 	return c
 }
 

@@ -98,17 +98,20 @@ func (s *site) world() *observe.World {
 	return world
 }
 
-func (s *site) review() guard.Review { return guard.Remember(s.cluster(), s.world()) }
+func (s *site) review() guard.Review {
+	cluster, world := s.cluster(), s.world()
+	return guard.Remember(cluster, world, s.sent, len(guard.Check(cluster, world, s.sent)) > 0)
+}
 
 // record writes the marks, as every sync does.
 func (s *site) record() *site { return s.write(s.review()) }
 
 func (s *site) write(review guard.Review) *site {
-	for group, set := range s.sets {
-		if label, ok := review.Labels[group]; ok {
+	for _, set := range s.sets {
+		if label, ok := review.Labels[set.Name]; ok {
 			set.Annotations[api.HistoryMark], set.Labels[api.MetadataStoreLabel] = review.History, label
 		}
-		if mark, ok := review.Caches[group]; ok {
+		if mark, ok := review.Caches[set.Name]; ok {
 			set.Annotations[api.CacheStoreMark] = mark
 		}
 	}
@@ -133,7 +136,7 @@ func (s *site) apply(only ...string) *site {
 			set.Labels, set.Spec.VolumeClaimTemplates = old[name].Labels, old[name].Spec.VolumeClaimTemplates
 		}
 		set.CreationTimestamp = metav1.NewTime(epoch)
-		if _, stale := review.StaleCaches[name]; stale || cluster.Spec.Stopped {
+		if _, stale := review.StaleCaches[set.Name]; stale || cluster.Spec.Stopped {
 			set.Annotations[api.StoppedMark], set.Annotations[api.KeptMark], set.Spec.Replicas = "true", "1", new(int32)
 		}
 		set.Status = appsv1.StatefulSetStatus{Replicas: *set.Spec.Replicas, UpdatedReplicas: *set.Spec.Replicas}

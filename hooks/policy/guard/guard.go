@@ -19,7 +19,7 @@ type checker struct {
 
 // Check compares a spec with what runs. sentRules are the last rules that reached Druid, or nil.
 func Check(cluster *api.Cluster, world *observe.World, sentRules *api.Rules) api.Faults {
-	c := &checker{comparison: compare(cluster, world)}
+	c := &checker{comparison: compare(cluster, world, sentRules)}
 	for _, live := range world.Ours() {
 		c.trialStores(live)
 		c.security(live)
@@ -42,7 +42,7 @@ func Check(cluster *api.Cluster, world *observe.World, sentRules *api.Rules) api
 		c.deepStorage()
 		c.downgrade()
 		c.lastOfRole()
-		c.tiers(sentRules)
+		c.tiers()
 	}
 	return c.Faults
 }

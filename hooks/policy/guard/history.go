@@ -12,13 +12,17 @@ type history struct {
 	// Database and ZooKeeper are the IDs of the last that worked.
 	Database  string `json:"database,omitempty"`
 	ZooKeeper string `json:"zookeeper,omitempty"`
+	// Moved says that Database has changed.
+	Moved bool `json:"moved,omitempty"`
 	// DeepStorage is every place that may hold segments.
 	DeepStorage []location `json:"deepStorage,omitempty"`
 	Versions    versions   `json:"versions,omitzero"`
+	// Rules outlast the Job that sent them, as they do in Druid.
+	Rules loadedTiers `json:"rules,omitzero"`
 }
 
 // recall reads the history, and adds what is seen now.
-func (c *comparison) recall() {
+func (c *comparison) recall(sentRules *api.Rules) {
 	coordinators := c.withRole(api.Coordinator)
 	// The first release kept none. All that it left is taken to have worked, since a refusal is the smaller harm.
 	unrecorded := !slices.ContainsFunc(coordinators, func(set *liveSet) bool {
@@ -28,13 +32,21 @@ func (c *comparison) recall() {
 		if !set.readable || (!unrecorded && !set.templateWorks()) {
 			continue
 		}
-		c.history.Database = databaseOf(set.startup, c.cluster.Namespace).id()
+		id := databaseOf(set.startup, c.cluster.Namespace).id()
+		if c.history.Database != "" && id != c.history.Database {
+			c.history.Moved = true
+			if !c.sameDatabase() {
+				c.history.Rules = loadedTiers{}
+			}
+		}
+		c.history.Database = id
 		if unrecorded || c.brokersJoined() {
 			c.history.ZooKeeper = ensembleOf(set.startup).id()
 		}
 	}
 	c.recallDeepStorage(unrecorded)
 	c.recallVersions(unrecorded)
+	c.recallRules(sentRules)
 }
 
 // brokersJoined is the sign that ZooKeeper answers: a Coordinator's probe does not depend on it, and a Broker's does.
@@ -44,6 +56,6 @@ func (c *comparison) brokersJoined() bool {
 }
 
 func (h history) String() string {
-	text, _ := json.Marshal(h) // it holds only strings
+	text, _ := json.Marshal(h) // it holds only plain values
 	return string(text)
 }

@@ -148,6 +148,7 @@ func TestCachesOfAnotherDatabaseAreNotStarted(t *testing.T) {
 		{"ephemeral caches need nothing", func(t *testing.T) *site {
 			return running(t, "groups: {historical: {volumes: {data: {ephemeral: true}}}}").stop().edit(otherHost)
 		}, ""},
+		{"a refused edit condemns no cache", func(t *testing.T) *site { return stopped(t).edit("metadataStore: null") }, ""},
 		{"a refused move holds no group back", func(t *testing.T) *site {
 			return running(t, "").rollOut("groups: {historical: {replicas: 0}}").edit(otherHost)
 		}, ""},
@@ -157,7 +158,7 @@ func TestCachesOfAnotherDatabaseAreNotStarted(t *testing.T) {
 			if stale := s.review().StaleCaches; test.stale == "" {
 				assert.Empty(t, stale)
 			} else {
-				assert.Contains(t, stale["historical"], "`kubectl delete pvc -n analytics "+test.stale+"`")
+				assert.Contains(t, stale["wiki-historical"], "`kubectl delete pvc -n analytics "+test.stale+"`")
 				s.expect(accepted)
 			}
 		})

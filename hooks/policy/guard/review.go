@@ -9,42 +9,48 @@ import (
 
 // Review is what the guards need of an answer, besides their faults.
 type Review struct {
+	// Database is the ID of the one that the cluster uses or is about to, and LastWorked of the last on which a Coordinator was ready.
+	Database, LastWorked string
+	// Moved says that a Coordinator has been ready on another before that.
+	Moved bool
 	// History is every Coordinator's api.HistoryMark.
 	History string
-	// Labels are the Coordinators' api.MetadataStoreLabel, and Caches the Historicals' api.CacheStoreMark, by group.
+	// Labels are the Coordinators' api.MetadataStoreLabel, and Caches the Historicals' api.CacheStoreMark, by StatefulSet.
 	Labels map[string]string
 	Caches map[string]string
 	// Stopping says that the stores move once the last pod has gone. No pod template may change until then.
 	Stopping bool
 	// Moving says that the pods are gone, and some template still names the old stores. No group may start until none does.
 	Moving bool
-	// StaleCaches are the Historical groups that must stay without pods, by name, each with the way out.
+	// StaleCaches are the Historical groups that must stay without pods, by StatefulSet, each with the way out.
 	StaleCaches map[string]string
 	// Yields says that another cluster had the database first, and that this one's masters are not running on it yet.
 	Yields bool
 }
 
 // Remember says what to record about the stores, and which groups must wait for them.
-func Remember(cluster *api.Cluster, world *observe.World) Review {
+// refused says that a fault keeps the Coordinators' pod templates, and with them the database, as they are.
+func Remember(cluster *api.Cluster, world *observe.World, sentRules *api.Rules, refused bool) Review {
 	if cluster.StoreHolder() == nil {
 		return Review{}
 	}
-	c := compare(cluster, world)
+	c := compare(cluster, world, sentRules)
 	_, databaseInUse := c.databaseInUse()
-	review := Review{History: c.history.String(), Labels: c.labels()}
+	review := Review{History: c.history.String(), Labels: c.labels(), LastWorked: c.history.Database, Moved: c.history.Moved}
 	review.Stopping = cluster.Spec.Stopped && (databaseInUse || c.zooKeeperInUse() != nil)
 	review.Moving = !c.podsRun() && slices.ContainsFunc(c.sets, func(set *liveSet) bool {
 		return set.spec != nil && (c.leavesDatabase(set) || c.leavesZooKeeper(set))
 	})
-	target := c.database.id()
-	if databaseInUse && !cluster.Spec.Stopped {
-		// The move is refused, so the caches go on serving the old database.
-		target = c.history.Database
+	target := c.database
+	for _, set := range c.withRole(api.Coordinator) {
+		if refused && set.readable {
+			target = databaseOf(set.startup, cluster.Namespace)
+		}
 	}
+	review.Database = target.id()
 	review.Caches, review.StaleCaches = c.caches(target)
-	review.Yields = target == c.database.id() && c.earlierTenant() != "" &&
-		(c.history.Database != target || !slices.ContainsFunc(c.withRole(api.Coordinator), (*liveSet).hasPods)) &&
-		!slices.ContainsFunc(c.sets, func(set *liveSet) bool { return set.Role().IsMaster() && set.readable && !c.isOnDatabase(set) })
+	review.Yields = target == c.database && c.earlierTenant() != "" &&
+		(c.history.Database != target.id() || !slices.ContainsFunc(c.withRole(api.Coordinator), (*liveSet).hasPods))
 	return review
 }
 
@@ -56,12 +62,12 @@ func (c *comparison) isOnDatabase(set *liveSet) bool {
 func (c *comparison) labels() map[string]string {
 	labels := map[string]string{}
 	for _, g := range c.cluster.WithRole(api.Coordinator) {
-		labels[g.Name] = c.database.label()
+		labels[g.StatefulSet] = c.database.label()
 	}
 	for _, set := range c.withRole(api.Coordinator) {
-		labels[set.Group()] = set.Labels[api.MetadataStoreLabel]
+		labels[set.Name] = set.Labels[api.MetadataStoreLabel]
 		if set.readable {
-			labels[set.Group()] = databaseOf(set.startup, c.cluster.Namespace).label()
+			labels[set.Name] = databaseOf(set.startup, c.cluster.Namespace).label()
 		}
 	}
 	return labels

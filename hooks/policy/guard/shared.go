@@ -56,7 +56,7 @@ func (c *comparison) earlierTenant() string {
 			ours = append(ours, tenantOf(set.StatefulSet, id))
 		}
 	}
-	for _, set := range c.world.Foreign() {
+	for _, set := range slices.Concat(c.world.Foreign(), c.world.Elsewhere) {
 		other := tenantOf(set, id)
 		if set.Labels[api.MetadataStoreLabel] != id || !set.Named() || set.Terminating() || other.name == c.cluster.Namespace+"/"+c.cluster.Name {
 			continue

@@ -43,9 +43,7 @@ func TestTheLaterClusterOnADatabaseIsRefused(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			first, later := running(t, test.first), trial(t, test.namespace, test.later)
-			if test.namespace == "analytics" {
-				later.beside(first).expect(test.want)
-			}
+			later.beside(first).expect(test.want)
 
 			var file guard.Databases
 			expectFaults(t, file.Claim(first.parent), accepted)
@@ -76,9 +74,9 @@ func TestTwoThatRunAlreadyGoOn(t *testing.T) {
 
 func TestARefusedMoveClaimsNoDatabase(t *testing.T) {
 	first, later := running(t, ""), trial(t, "analytics", otherHost).apply().ready()
-	label := later.review().Labels["coordinator"]
+	label := later.review().Labels["trial-coordinator"]
 	assert.Equal(t, guard.SharedStoreLabel(later.cluster()), label)
 	later.beside(first).edit("metadataStore: {postgresql: {host: pg}}").expect(taken)
-	assert.Equal(t, label, later.review().Labels["coordinator"])
+	assert.Equal(t, label, later.review().Labels["trial-coordinator"])
 	assert.False(t, later.review().Yields)
 }

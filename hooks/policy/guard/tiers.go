@@ -19,48 +19,6 @@ const (
 	unloads    = "Druid would unload its segments, and queries would succeed without them"
 )
 
-// loadRule is a rule that wants copies in some tiers.
-type loadRule struct {
-	field string
-	tiers []string
-	// assumed marks Druid's own default rule.
-	assumed bool
-}
-
-// loadRules lists the load rules of all chains. fallback is the default chain where rules have none.
-func loadRules(rules *api.Rules, fallback []loadRule) []loadRule {
-	rules = cmp.Or(rules, &api.Rules{})
-	found := slices.Clone(fallback)
-	if len(rules.Default) > 0 {
-		found = chain(rulesField+".default", rules.Default)
-	}
-	for _, name := range slices.Sorted(maps.Keys(rules.Datasources)) {
-		found = append(found, chain(api.Key(rulesField+".datasources", name), rules.Datasources[name])...)
-	}
-	return found
-}
-
-func chain(field string, rules []api.Rule) []loadRule {
-	var found []loadRule
-	for i, rule := range rules {
-		tiers := slices.DeleteFunc(slices.Sorted(maps.Keys(rule.TieredReplicants)), func(tier string) bool {
-			return rule.TieredReplicants[tier] <= 0
-		})
-		if len(rule.TieredReplicants) == 0 && (rule.UseDefaultTierForNull == nil || *rule.UseDefaultTierForNull) {
-			tiers = []string{api.DefaultTier}
-		}
-		// A rule that asks for no copy at all means it: its segments are queried from deep storage.
-		if strings.HasPrefix(rule.Type, "load") && len(tiers) > 0 {
-			found = append(found, loadRule{field: api.Index(field, i), tiers: tiers})
-		}
-	}
-	return found
-}
-
-func (r loadRule) loads(tiers map[string]bool) bool {
-	return slices.ContainsFunc(r.tiers, func(tier string) bool { return tiers[tier] })
-}
-
 // servers are the Historicals before and after an edit, by tier.
 type servers struct {
 	// now names a live group that has pods.
@@ -140,19 +98,13 @@ func (s *servers) guess(rules []loadRule) {
 	}
 }
 
-func (c *checker) tiers(sent *api.Rules) {
+func (c *checker) tiers() {
 	s := c.servers()
 	// With no Historical at all, there is no copy to drop.
 	if len(s.next) == 0 && s.unread == 0 {
 		return
 	}
-	var inDruid []loadRule
-	if sent != nil && len(sent.Default) > 0 {
-		inDruid = chain(rulesField+".default", sent.Default)
-	} else if !c.consent.RulesInDruid {
-		inDruid = []loadRule{{field: rulesField + ".default", tiers: []string{api.DefaultTier}, assumed: true}}
-	}
-	wanted, inForce := loadRules(c.cluster.Spec.Rules, inDruid), loadRules(sent, inDruid)
+	wanted, inForce := c.loadRules()
 	s.guess(wanted)
 	known := maps.Clone(s.listed)
 	for _, rule := range inForce {

@@ -62,6 +62,12 @@ func TestNoEditEmptiesALoadedTier(t *testing.T) {
 	})
 	const renamed = hotOnly + ", rules: {default: [{type: loadForever, tieredReplicants: {hot: 1}}]}"
 	t.Run("a stop hides nothing", func(t *testing.T) { running(t, "").stop().edit(renamed).expect(verdict{"spec.rules"}) })
+	t.Run("rules stay in force once their Job has gone", func(t *testing.T) {
+		s := running(t, cold)
+		s.sent = nil
+		s.edit("rules: null").expect(accepted)
+		s.edit("groups: {cold: null}, " + load("hot: 1")).expect(verdict{"spec.rules", "rule in force"})
+	})
 	t.Run("a cluster that never ran has no rule in force", func(t *testing.T) { planned(t, "").apply().edit(renamed).expect(accepted) })
 }
 
