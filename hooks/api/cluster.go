@@ -44,7 +44,7 @@ type Cluster struct {
 	MetadataStore    string
 	DeepStorage      string
 	ProgressDeadline time.Duration
-	MinReadySeconds  int32
+	Rollout          Rollout
 	// Groups are Druid's groups, by name.
 	Groups []*Group
 	// Ensemble is the managed ZooKeeper, or nil.
@@ -71,6 +71,7 @@ type Group struct {
 	Heap         int64
 	DirectMemory int64
 	DrainTimeout time.Duration
+	Rollout      Rollout
 	// Volumes are sorted by name.
 	Volumes []Volume
 	// Layers are the settings that reach the group, weakest first.

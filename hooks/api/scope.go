@@ -102,7 +102,7 @@ func scopesOf(field string) Scopes {
 // fieldScopes takes a field of Spec. One that is not listed is taken to reach every Druid pod.
 func fieldScopes(name string) Scopes {
 	switch name {
-	case "volumeRetention", "progressDeadline", "skipDecommission", "rollout":
+	case "volumeRetention", "progressDeadline", "skipDecommission", "rollout", "agent":
 		return nil
 	case "rules":
 		return Scopes{{parts: LoadRules}, {Tiers | ScaleIn, Subject{Role: Historical}}}
@@ -139,6 +139,8 @@ func groupScopes(path string) Scopes {
 	switch own := (Subject{Group: group}); {
 	case group == "":
 		return everyPodAnd(ScaleIn)
+	case name == "rollout":
+		return nil
 	case name == "replicas" || name == "autoscaled":
 		return Scopes{{Replicas, own}}
 	case name == "volumes":

@@ -86,6 +86,8 @@ type Spec struct {
 	SkipDecommission bool `json:"skipDecommission,omitempty"`
 	// How long a step may take before the status calls it stalled. It only reports. Default: 15m.
 	ProgressDeadline Duration `json:"progressDeadline,omitempty"`
+	// The process that lets the hook see inside Druid. It is on by default.
+	Agent AgentSpec `json:"agent,omitzero"`
 	// How pods are restarted.
 	Rollout RolloutSpec `json:"rollout,omitzero"`
 	// Load rules, sent to the Coordinator whenever they change here. Unset leaves the rules to you.
@@ -154,6 +156,8 @@ type GroupSpec struct {
 	Volumes map[string]VolumeSpec `json:"volumes,omitempty"`
 	// Restarts a Historical group once its disks have grown, so that Druid uses the space at once.
 	RestartAfterGrowth bool `json:"restartAfterGrowth,omitempty"`
+	// How this group's pods are restarted, laid over the cluster's.
+	Rollout RolloutSpec `json:"rollout,omitzero"`
 	// Any new value restarts this group once. Clearing it restarts nothing.
 	RestartedAt Text `json:"restartedAt,omitempty"`
 	// Replaces the StatefulSet's name <cluster>-<group>, so that existing claims are reused. It cannot change later.

@@ -12,13 +12,14 @@ const (
 	FloorHeld      = "FloorHeld"
 	QuorumHealthy  = "QuorumHealthy"
 	RestartPending = "RestartPending"
+	DruidHealthy   = "DruidHealthy"
 )
 
 // Status is the cluster as last observed.
 type Status struct {
 	// The generation of the spec that this status describes.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Ready, Reconciling, Stalled, SpecValid, VolumesReady, FloorHeld, QuorumHealthy and RestartPending.
+	// Ready, Reconciling, Stalled, SpecValid, VolumesReady, FloorHeld, QuorumHealthy, RestartPending and DruidHealthy.
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
@@ -28,6 +29,8 @@ type Status struct {
 	// +listType=map
 	// +listMapKey=name
 	Groups []GroupStatus `json:"groups,omitempty"`
+	// What Druid says of itself, through the agent.
+	Druid *Health `json:"druid,omitempty"`
 	// The steps under way, each with the clock that its deadline runs on.
 	// +listType=map
 	// +listMapKey=name

@@ -31,6 +31,7 @@ func druidInputs(cluster *api.Cluster) string {
 	spec.VolumeRetention, spec.ProgressDeadline, spec.RestartedAt = "", "", ""
 	spec.ServiceAccount, spec.Services, spec.Ingress, spec.NetworkPolicy = nil, nil, nil, nil
 	spec.MinReplicas, spec.Rules, spec.Rollout, spec.Unsafe = nil, nil, api.RolloutSpec{}, api.Unsafe{}
+	spec.Agent = api.AgentSpec{}
 	// These count for some roles or groups only.
 	spec.Groups, spec.Size, spec.DrainTimeout, spec.MetadataStore, spec.Authentication = nil, "", "", nil, nil
 	spec.ZooKeeper, spec.DeepStorage = nil, nil
@@ -104,6 +105,7 @@ func groupInputs(cluster *api.Cluster, g *api.Group) string {
 	}{Spec: g.Spec}
 	spec := &inputs.Spec
 	spec.Replicas, spec.Autoscaled, spec.Volumes, spec.RestartAfterGrowth, spec.RestartedAt = nil, false, nil, false, ""
+	spec.Rollout = api.RolloutSpec{}
 	if ensemble := cluster.Spec.ZooKeeper; g.Role == api.ZooKeeper && ensemble != nil {
 		spec.Resources = ensemble.Resources
 	}

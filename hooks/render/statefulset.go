@@ -29,7 +29,7 @@ func statefulSet(cluster *api.Cluster, g *api.Group, pod corev1.PodTemplateSpec,
 			// Cold starts are quick, a lost quorum can form again, and a broken pod can be replaced.
 			PodManagementPolicy: appsv1.ParallelPodManagement,
 			UpdateStrategy:      RollingUpdate(0),
-			MinReadySeconds:     cluster.MinReadySeconds,
+			MinReadySeconds:     g.Rollout.MinReadySeconds,
 		},
 	}
 	// The checksum leaves the restart annotations out, so that clearing one changes nothing.
