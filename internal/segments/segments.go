@@ -1,0 +1,55 @@
+// Package segments judges whether Historicals may go and Brokers may start, by what the Coordinator says of segments.
+package segments
+
+import "druid-hooks.dev/druid-hooks/hooks/api"
+
+// Pod is one of the cluster's Historicals.
+type Pod struct {
+	Name, Group string
+	// Server is its host:port in Druid.
+	Server string
+	Ready  bool
+	// Going says that its StatefulSet is about to take it. The pods of a question need not be marked.
+	Going       bool
+	Terminating bool
+	// Unguarded says that it may go whatever it holds.
+	Unguarded bool
+	// MostToMove is the most bytes of only copies that are moved off it for a restart.
+	MostToMove int64
+}
+
+// Input is what a pass is to judge.
+type Input struct {
+	// Pods are all Historicals. One that a question names and that does not exist is given too, as not ready.
+	Pods []Pod
+	// Questions are each MayStart and MayRemove, and the MayRestarts of Historicals.
+	Questions []api.Question
+	// ReadOnly forbids any write to Druid.
+	ReadOnly bool
+}
+
+// Verdict says whether a terminating pod may stop.
+type Verdict struct {
+	Yes bool
+	api.Obstacle
+}
+
+// Result is what a pass has found.
+type Result struct {
+	// Answers has one for each question, in their order.
+	Answers []api.Answer
+	// Leaving has one for each terminating pod, by its name.
+	Leaving map[string]Verdict
+	// Listed are the pods that the judge has on decommissioningNodes, sorted.
+	Listed []string
+}
+
+// Figures are what Druid says of its segments. They are not rounded.
+type Figures struct {
+	// Health has only its fields about segments and tiers set.
+	Health api.Health
+	// Disks has one for each group with a server that has joined, sorted.
+	Disks []api.DiskUse
+	// Joined are the pods that the Coordinator knows, sorted.
+	Joined []string
+}
