@@ -1,0 +1,110 @@
+package release
+
+import (
+	"bytes"
+	"errors"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"druid-hooks.dev/druid-hooks/test/harness"
+)
+
+// surface lists what users can rely on in a product, a fact to a line. Each list is a file in testdata/<commit>.
+var surface = map[string]func(*testing.T, Product) []string{
+	"fields":     fields,
+	"reasons":    reasons,
+	"commands":   commands,
+	"exit-codes": exitCodes,
+	"server":     server,
+	"exporter":   exporter,
+	"objects":    objects,
+	"manifests":  manifests,
+}
+
+var record = flag.String("record", "", "write testdata/`commit` from that release")
+
+func releaseToRecord(t *testing.T) Product {
+	if *record == "" {
+		t.Skip("runs only with -record")
+	}
+	product, err := Build(t.Context(), *record)
+	require.NoError(t, err)
+	return product
+}
+
+func TestRecordSurface(t *testing.T) {
+	product := releaseToRecord(t)
+	for name, list := range surface {
+		facts := slices.Compact(slices.Sorted(slices.Values(list(t, product))))
+		require.NoError(t, writeFile(filepath.Join("testdata", *record, name+".txt"), []byte(strings.Join(facts, "\n")+"\n")))
+	}
+}
+
+func TestWhatWasReleasedIsStillThere(t *testing.T) {
+	root, err := harness.Root()
+	require.NoError(t, err)
+	binary, err := harness.Build(t.Context(), t.TempDir())
+	require.NoError(t, err)
+	for name, list := range surface {
+		t.Run(name, func(t *testing.T) {
+			today := list(t, Product{Binary: binary, Source: root})
+			for _, commit := range releases(t) {
+				gone := slices.DeleteFunc(released(t, commit, name), func(fact string) bool { return slices.Contains(today, fact) })
+				assert.Empty(t, strings.Join(gone, "\n"), "%s had these", commit)
+			}
+		})
+	}
+}
+
+// releases lists the commits that have been recorded.
+func releases(t *testing.T) (commits []string) {
+	lists, err := filepath.Glob("testdata/*/fields.txt")
+	require.NoError(t, err)
+	for _, list := range lists {
+		commits = append(commits, filepath.Base(filepath.Dir(list)))
+	}
+	require.Contains(t, commits, Latest)
+	return commits
+}
+
+func released(t *testing.T, commit, list string) []string {
+	return strings.Split(strings.TrimSpace(read(t, filepath.Join("testdata", commit, list+".txt"))), "\n")
+}
+
+func read(t *testing.T, path ...string) string {
+	content, err := os.ReadFile(filepath.Join(path...))
+	require.NoError(t, err)
+	return string(content)
+}
+
+func writeFile(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, 0o644)
+}
+
+func execute(t *testing.T, p Product, stdin string, args ...string) (stdout, stderr string, code int) {
+	var out, errOut bytes.Buffer
+	cmd := exec.CommandContext(t.Context(), p.Binary, args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &out, &errOut
+	if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
+		require.NoError(t, err)
+	}
+	return out.String(), errOut.String(), cmd.ProcessState.ExitCode()
+}
+
+// output is that of a command which must succeed.
+func output(t *testing.T, p Product, args ...string) string {
+	stdout, stderr, code := execute(t, p, "", args...)
+	require.Zero(t, code, "druid-hooks %v: %s", args, stderr)
+	return stdout
+}
