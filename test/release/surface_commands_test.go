@@ -62,7 +62,8 @@ func exitCodes(t *testing.T, p Product) (facts []string) {
 	}
 	production := read(t, productionSpec)
 	for _, line := range []string{
-		"render -", "render -o yaml -", "render -o json -", "size -", "size -o text -", "size -o json -", "plan " + productionSpec + " -",
+		"render -", "render -o yaml -", "render -o json -", "size -", "size -o text -", "size -o json -",
+		"plan " + productionSpec + " -",
 		"plan -o text - " + productionSpec, "plan -o markdown - " + productionSpec, "plan -o json - " + productionSpec,
 	} {
 		try(" < the same", production, line)

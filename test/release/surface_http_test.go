@@ -59,9 +59,10 @@ func server(t *testing.T, p Product) (facts []string) {
 	closed := listen(t, p, []string{"serve", "--token-file", token}, "--listen")[0]
 	parent, err := yaml.YAMLToJSON([]byte(read(t, productionSpec)))
 	require.NoError(t, err)
-	good := fmt.Sprintf(`{"parent": %s}`, parent)
+	live := fmt.Sprintf(`{"parent": %s}`, parent)
+	deleted := strings.Replace(live, `"metadata":{`, `"metadata":{"deletionTimestamp":"2026-01-01T00:00:00Z",`, 1)
 
-	for _, route := range []string{"/sync", "/finalize", "/customize"} {
+	for route, good := range map[string]string{"/sync": live, "/finalize": deleted, "/customize": live} {
 		for _, c := range []struct{ what, url, body string }{
 			{"a cluster", open, good},
 			{"a bad spec", open, strings.Replace(good, "73Gi", "73GB", 1)},
@@ -109,8 +110,8 @@ func exporter(t *testing.T, p Product) []string {
 	const source = `"service": "druid/historical", "host": "wiki-cold-0.wiki-headless.analytics.svc:8083"`
 	events := []string{`{"feed": "alerts", "severity": "component-failure", ` + source + `}`}
 	for metric := range strings.FieldsSeq(read(t, "testdata/druid-metrics.txt")) {
-		events = append(events, fmt.Sprintf(`{"feed": "metrics", "metric": %q, "value": 1, %s, "bufferpoolName": "direct", "category": "batch",
-			"dataSource": "clicks", "gcGen": ["young"], "memKind": "heap", "type": "scan", "server": "wiki-hot-0.wiki-headless:8083",
+		events = append(events, fmt.Sprintf(`{"feed": "metrics", "metric": %q, "value": 1, %s, "bufferpoolName": "direct",
+			"category": "batch", "dataSource": "clicks", "gcGen": ["young"], "memKind": "heap", "type": "scan", "server": "wiki-hot-0",
 			"stream": "topic", "success": "true", "taskStatus": "SUCCESS", "taskType": "index", "tier": "cold"}`, metric, source))
 	}
 	posted, _ := call(t, urls[0]+"/events", "["+strings.Join(events, ",")+"]")

@@ -1,0 +1,84 @@
+package release
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+)
+
+// assertNewerOutputWaitsForARestart compares the groups with those of a cluster that today's hook makes from the same spec.
+func (s *stage) assertNewerOutputWaitsForARestart(story story) {
+	fresh := newStage(s.t, s.Now)
+	require.NoError(s.t, fresh.Edit(s.patched(`status: null`)))
+	fresh.finish()
+	today, taken, pending := fresh.templates(), s.templates(), s.condition("RestartPending")
+	require.Len(s.t, today, len(taken))
+
+	behind := slices.DeleteFunc(slices.Collect(maps.Keys(today)), func(group string) bool {
+		return assert.ObjectsAreEqual(today[group], taken[group])
+	})
+	for group := range today {
+		if grown := story.grownTo != "" && group == "cold"; !grown {
+			assert.Equal(s.t, slices.Contains(behind, group), regexp.MustCompile(`\b`+group+`\b`).MatchString(pending.Message),
+				"whether %s is behind today's output, and whether RestartPending names it: %v", group, pending)
+		}
+	}
+	if story.grownTo != "" {
+		assert.Equal(s.t, metav1.ConditionTrue, pending.Status)
+	} else {
+		assert.Equal(s.t, len(behind) > 0, pending.Status == metav1.ConditionTrue && pending.Reason == "NewerOutput", pending)
+	}
+
+	s.edit(`restartedAt: after the upgrade`)
+	if _, managed := today["zookeeper"]; managed {
+		s.edit(`zookeeper: {restartedAt: after the upgrade}`)
+	}
+	var everyPod []string
+	for group, count := range s.view().counts() {
+		for ordinal := range count {
+			everyPod = append(everyPod, fmt.Sprintf("restart %s-%d", group, ordinal))
+		}
+	}
+	assert.ElementsMatch(s.t, everyPod, s.finish())
+	assert.Equal(s.t, today, s.templates())
+	assert.Equal(s.t, metav1.ConditionFalse, s.condition("RestartPending").Status)
+}
+
+// templates gives each group's pod template as the hook wrote it, less what only causes a restart.
+func (s *stage) templates() map[string]corev1.PodTemplateSpec {
+	templates := map[string]corev1.PodTemplateSpec{}
+	for _, live := range s.view().Children.Sets {
+		var set appsv1.StatefulSet
+		require.NoError(s.t, json.Unmarshal([]byte(live.Annotations["metacontroller.k8s.io/last-applied-configuration"]), &set))
+		template := set.Spec.Template
+		maps.DeleteFunc(template.Annotations, func(key, _ string) bool { return strings.Contains(key, "restarted-") })
+		if len(template.Annotations) == 0 {
+			template.Annotations = nil
+		}
+		// The hook may have sent the API server's default back.
+		if ptr.Deref(template.Spec.TerminationGracePeriodSeconds, 0) == corev1.DefaultTerminationGracePeriodSeconds {
+			template.Spec.TerminationGracePeriodSeconds = nil
+		}
+		// Metacontroller's merge puts a new item last. In these lists, the order matters only to a $(reference).
+		slices.SortFunc(template.Spec.Volumes, func(a, b corev1.Volume) int { return cmp.Compare(a.Name, b.Name) })
+		for _, container := range template.Spec.Containers {
+			slices.SortFunc(container.VolumeMounts, func(a, b corev1.VolumeMount) int { return cmp.Compare(a.MountPath, b.MountPath) })
+			if !slices.ContainsFunc(container.Env, func(v corev1.EnvVar) bool { return strings.Contains(v.Value, "$(") }) {
+				slices.SortFunc(container.Env, func(a, b corev1.EnvVar) int { return cmp.Compare(a.Name, b.Name) })
+			}
+		}
+		templates[live.Labels[groupLabel]] = template
+	}
+	return templates
+}

@@ -1,0 +1,176 @@
+package release
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"druid-hooks.dev/druid-hooks/test/node"
+)
+
+// eachMoment runs a test on every recorded moment of every release.
+func eachMoment(t *testing.T, test func(*testing.T, *stage, story, moment)) {
+	for _, commit := range releases(t) {
+		for _, story := range stories {
+			recordings, moments := readRecordings(t, commit, story), story.moments
+			if len(moments) == 0 {
+				moments = []moment{before}
+			}
+			for _, m := range moments {
+				at, recorded := recordings[m.name]
+				if !recorded && commit != Latest {
+					continue
+				}
+				t.Run(commit+"/"+story.name+"/"+m.name, func(t *testing.T) {
+					t.Parallel()
+					require.True(t, recorded, "record this story")
+					test(t, takeOver(t, recordings[before.name], at), story, m)
+				})
+			}
+		}
+	}
+}
+
+func TestATakeoverFinishesTheWorkAndRestartsNothingElse(t *testing.T) {
+	eachMoment(t, func(t *testing.T, s *stage, story story, m moment) {
+		left := s.view()
+		s.assertFirstAnswers(left, m)
+		assert.Equal(t, m.owed, s.finish())
+		s.assertFinished(left, story)
+		s.assertAtRest()
+
+		if story.resume != "" {
+			s.edit(story.resume)
+			assert.ElementsMatch(t, story.resumed, s.finish())
+			assert.True(t, s.view().atRest(), s.view().Parent.Status)
+		}
+		s.assertNewerOutputWaitsForARestart(story)
+	})
+}
+
+func TestATakeoverNeedsNoStatus(t *testing.T) {
+	eachMoment(t, func(t *testing.T, s *stage, story story, m moment) {
+		left := s.view()
+		s.Request.Parent = s.patched(`status: null`)
+		assert.Equal(t, m.owed, s.finish())
+		s.assertFinished(left, story)
+	})
+}
+
+// The release's StatefulSets do not say which spec they came from, so this edit is the hardest to tell from newer output.
+func TestAnEditDuringTheUpgradeRestartsOnlyItsGroup(t *testing.T) {
+	eachMoment(t, func(t *testing.T, s *stage, story story, m moment) {
+		left, want := s.view(), slices.Clone(m.owed)
+		broker := "broker"
+		if story.spec == "" {
+			broker = "query"
+		}
+		// Naming one group would remove the default ones.
+		if left.Parent.Spec.Groups == nil {
+			s.edit(`groups: {coordinator: {}, broker: {}, router: {}, historical: {}, middlemanager: {}}`)
+		}
+		s.edit(fmt.Sprintf(`groups: {%s: {properties: {druid.broker.cache.useCache: "true"}}}`, broker))
+		for ordinal := range left.replicas(broker) {
+			if restart := fmt.Sprintf("restart %s-%d", broker, ordinal); !slices.Contains(want, restart) && story.name != "pause" {
+				want = append(want, restart)
+			}
+		}
+		got := s.finish()
+		if story.scale != "" {
+			// The floor may bring the pod back before the edit reaches its group.
+			got = slices.DeleteFunc(got, func(change string) bool { return change == "restart broker-1" })
+		}
+		assert.ElementsMatch(t, want, got)
+		s.assertFinished(left, story)
+	})
+}
+
+// assertFirstAnswers checks that the step under way is recognised, and that a running task is waited for.
+func (s *stage) assertFirstAnswers(left *view, m moment) {
+	first, _ := s.sync()
+	now := s.view()
+	for name, job := range left.Children.Jobs {
+		if job.Status.CompletionTime == nil {
+			assert.Equal(s.t, job.UID, now.Children.Jobs[name].UID, "the running Job %s stays", name)
+			assert.Subset(s.t, now.counts(), left.counts(), "no count changes while it runs")
+		}
+	}
+	if m.reason == "" {
+		return
+	}
+	// The first status may be about the children that are new in this release.
+	second, _ := s.sync()
+	var reasons []string
+	for _, condition := range slices.Concat(first.Status.Conditions, second.Status.Conditions) {
+		reasons = append(reasons, condition.Reason)
+	}
+	assert.Contains(s.t, reasons, m.reason)
+}
+
+func (s *stage) assertFinished(left *view, story story) {
+	now := s.view()
+	assert.Equal(s.t, metav1.ConditionFalse, now.condition("Reconciling").Status, now.condition("Reconciling"))
+	if story.refused == "" {
+		assert.Contains(s.t, []string{"AllPodsReady", "Stopped"}, now.condition("Ready").Reason, now.condition("Ready"))
+		assert.Equal(s.t, metav1.ConditionFalse, now.condition("Stalled").Status, now.condition("Stalled"))
+	} else {
+		assert.Equal(s.t, metav1.ConditionFalse, now.condition("SpecValid").Status)
+		assert.Contains(s.t, now.condition("SpecValid").Message, story.refused)
+	}
+	assert.Subset(s.t, identities(now), identities(left))
+
+	ran := strings.Join(slices.Collect(maps.Values(s.plans)), "\n")
+	for _, task := range story.tasks {
+		assert.Contains(s.t, ran, task)
+	}
+	assert.NotContains(s.t, ran, rules, "rules that are sent again undo edits in the console")
+	assert.Equal(s.t, left.succeeded(rules), now.succeeded(rules), "the record of the rules stays")
+	for name, job := range now.Children.Jobs {
+		assert.Contains(s.t, planOf(job), rules, "the Job %s is left", name)
+	}
+	if story.grownTo != "" {
+		assert.Equal(s.t, 3, now.claimsOf(story.grownTo))
+		require.NotEmpty(s.t, now.set("cold").Spec.VolumeClaimTemplates)
+		assert.Equal(s.t, story.grownTo, now.set("cold").Spec.VolumeClaimTemplates[0].Spec.Resources.Requests.Storage().String())
+	}
+}
+
+// identities are what clients, pods and disks are found by.
+func identities(v *view) (facts []string) {
+	for name, set := range v.Children.Sets {
+		var volumes []string
+		for _, claim := range set.Spec.VolumeClaimTemplates {
+			volumes = append(volumes, claim.Name)
+		}
+		facts = append(facts, fmt.Sprint("StatefulSet ", name, set.Spec.Selector.MatchLabels, set.Spec.ServiceName, volumes))
+	}
+	for name, service := range v.Children.Services {
+		facts = append(facts, fmt.Sprint("Service ", name, service.UID, service.Spec.Type, service.Spec.Selector))
+		for _, port := range service.Spec.Ports {
+			facts = append(facts, fmt.Sprint("Service ", name, " ", port.Name, port.Port, port.TargetPort))
+		}
+	}
+	for name, claim := range v.Related.Claims {
+		facts = append(facts, fmt.Sprint("claim ", name, claim.UID))
+	}
+	return facts
+}
+
+// assertAtRest also checks that an evicted pod could start: whatever config its template names is there.
+func (s *stage) assertAtRest() {
+	was := s.view()
+	_, written := s.sync()
+	assert.False(s.t, written, "a sync at rest writes a child")
+	assert.Equal(s.t, was.Parent.Status, s.view().Parent.Status)
+	for name, set := range was.Children.Sets {
+		for _, configMap := range node.ConfigMaps(&set.Spec.Template.Spec) {
+			assert.Contains(s.t, slices.Collect(maps.Keys(s.Request.Children["ConfigMap.v1"])), configMap, "%s needs it", name)
+		}
+	}
+}
