@@ -20,9 +20,9 @@ type action struct {
 var actions = map[string]action{
 	// Time passes.
 	"round":  {0, (*simulation).round},
-	"rounds": {0, func(s *simulation) { s.quieten(2 + s.random.IntN(5)) }},
+	"rounds": {0, (*simulation).rounds},
 	"rough":  {0, (*simulation).roughRounds},
-	"settle": {0, func(s *simulation) { s.quieten(40) }},
+	"settle": {0, (*simulation).settle},
 	"wait":   {1, func(s *simulation) { s.skip(pick(s, 20*time.Second, 65*time.Second, 3*time.Minute, 16*time.Minute)) }},
 
 	// Later events happen mostly to this group.
@@ -32,7 +32,7 @@ var actions = map[string]action{
 
 	// The user edits the spec.
 	"create":     {2, (*simulation).createCluster},
-	"version":    {2, editing(func(s *simulation, w *wish) { w.version = pick(s, "31.0.0", "32.0.0", "33.0.0") })},
+	"version":    {2, editing(func(s *simulation, w *wish) { w.version = pick(s, "32.0.0", "32.0.1", "33.0.0") })},
 	"image":      {1, editing(func(_ *simulation, w *wish) { w.brokenImage = !w.brokenImage })},
 	"restart":    {1, editing(func(s *simulation, w *wish) { w.restartedAt = pick(s, "", s.stamp(), s.stamp()) })},
 	"stop":       {3, editing(func(_ *simulation, w *wish) { w.stopped = !w.stopped })},
@@ -42,6 +42,8 @@ var actions = map[string]action{
 	"invalid":    {2, editing((*simulation).spoil)},
 	"rules":      {2, editing((*simulation).editRules)},
 	"group":      {3, editing((*simulation).addOrRemoveGroup)},
+	"hand-over":  {2, editing((*simulation).handOver)},
+	"move":       {1, editing((*simulation).moveDatabase)},
 	"scale":      {3, editingGroup(isDruid, (*simulation).editReplicas)},
 	"members":    {4, editingGroup(isEnsemble, func(s *simulation, g *groupWish) { g.replicas = pick[int32](s, 1, 3, 3, 5) })},
 	"grow":       {4, editingGroup(hasDisk, func(s *simulation, g *groupWish) { g.gibibytes += pick(s, 1, 5, 700) })},
@@ -49,7 +51,7 @@ var actions = map[string]action{
 	"volume":     {1, editingGroup(isDruid, func(_ *simulation, g *groupWish) { g.extraVolume = !g.extraVolume })},
 	"property":   {2, editingGroup(isDruid, func(s *simulation, g *groupWish) { g.property = pick(s, "", "a", "b") })},
 	"bounce":     {1, editingGroup(anyGroup, func(s *simulation, g *groupWish) { g.restartedAt = s.stamp() })},
-	"break":      {2, editingGroup(anyGroup, func(_ *simulation, g *groupWish) { g.broken = !g.broken })},
+	"break":      {2, editingGroup(anyGroup, (*simulation).breakOrMend)},
 
 	// Others write to the cluster.
 	"autoscale":       {3, (*simulation).scaleFromOutside},
@@ -58,6 +60,7 @@ var actions = map[string]action{
 	"copy":            {1, (*simulation).copySet},
 	"neighbour":       {1, (*simulation).addNeighbour},
 	"delete":          {2, (*simulation).deleteCluster},
+	"shard":           {1, (*simulation).leaveShard},
 	"upgrade":         {1, func(s *simulation) { s.hooks.Image, s.queued = "druid-hooks:"+s.stamp(), true }},
 
 	// Things go wrong.
@@ -66,20 +69,17 @@ var actions = map[string]action{
 	"status":      {1, (*simulation).loseStatus},
 	"lose-pod":    {3, onPod(func(s *simulation, p *pod) { s.stop(p, "by eviction") })},
 	"sicken":      {3, onPod((*simulation).sicken)},
+	"flap":        {1, onPod(func(_ *simulation, p *pod) { p.flapping = p.role.IsDruid() })},
+	"blink":       {2, func(s *simulation) { s.blink(s.pickSet(api.Broker, api.Historical, api.Coordinator)) }},
+	"lose-disks":  {1, (*simulation).loseDisks},
+	"refuse":      {3, (*simulation).refuseOrAdmit},
+	"fail-jobs":   {2, (*simulation).spoilTasks},
 	"quota":       {1, func(s *simulation) { s.quota = !s.quota }},
 	"driver":      {1, func(s *simulation) { s.driverDown = !s.driverDown }},
 	"slow-job":    {1, func(s *simulation) { s.jobsHeld = !s.jobsHeld }},
 }
 
 func (s *simulation) stamp() string { return "t" + strconv.Itoa(s.clock) }
-
-func (s *simulation) roughRounds() {
-	s.rough = true
-	for range 1 + s.random.IntN(8) {
-		s.round()
-	}
-	s.rough = false
-}
 
 func (s *simulation) createCluster() {
 	if s.parent() != nil {
@@ -93,7 +93,7 @@ func (s *simulation) createCluster() {
 		return
 	}
 	s.gate = pick(s, true, false)
-	w := &wish{version: "32.0.0", deleteClaims: pick(s, true, false), floors: map[api.Role]int32{}, groups: map[string]groupWish{
+	w := &wish{version: "32.0.1", database: firstDatabase, deleteClaims: pick(s, true, false), floors: map[api.Role]int32{}, groups: map[string]groupWish{
 		"coordinator": {role: api.Coordinator, replicas: 1},
 		"broker":      {role: api.Broker, replicas: pick[int32](s, 1, 2), autoscaled: pick(s, true, false)},
 		"historical":  {role: api.Historical, replicas: pick[int32](s, 1, 2, 3), gibibytes: 10, class: expandableClass, restartAfterGrowth: pick(s, true, false, false)},
@@ -109,19 +109,31 @@ func (s *simulation) createCluster() {
 	s.apply(w)
 }
 
+func (s *simulation) edit(change func(*wish)) {
+	next := s.wish.clone()
+	change(next)
+	if s.trace != nil {
+		top := *next
+		top.groups = nil
+		s.logf("asks for %+v", top)
+	}
+	s.apply(next)
+}
+
+func (s *simulation) editGroup(name string, change func(*groupWish)) {
+	next := s.wish.clone()
+	g := next.groups[name]
+	change(&g)
+	next.groups[name] = g
+	s.logf("asks for %s: %+v", name, g)
+	s.apply(next)
+}
+
 func editing(change func(*simulation, *wish)) func(*simulation) {
 	return func(s *simulation) {
-		if s.parent() == nil {
-			return
+		if s.parent() != nil {
+			s.edit(func(w *wish) { change(s, w) })
 		}
-		next := s.wish.clone()
-		change(s, next)
-		if s.trace != nil {
-			top := *next
-			top.groups = nil
-			s.logf("asks for %+v", top)
-		}
-		s.apply(next)
 	}
 }
 
@@ -135,14 +147,8 @@ func editingGroup(eligible func(groupWish) bool, change func(*simulation, *group
 		if s.parent() == nil {
 			return
 		}
-		next := s.wish.clone()
-		names := slices.DeleteFunc(next.names(), func(name string) bool { return !eligible(next.groups[name]) })
-		name := pickFocused(s, names, func(name string) bool { return name == s.focus })
-		g := next.groups[name]
-		change(s, &g)
-		next.groups[name] = g
-		s.logf("asks for %s: %+v", name, g)
-		s.apply(next)
+		names := slices.DeleteFunc(s.wish.names(), func(name string) bool { return !eligible(s.wish.groups[name]) })
+		s.editGroup(pickFocused(s, names, func(name string) bool { return name == s.focus }), func(g *groupWish) { change(s, g) })
 	}
 }
 
@@ -156,6 +162,10 @@ func (s *simulation) addOrRemoveGroup(w *wish) {
 	name := pick(s, "cold", "cold", "spare", "middlemanager")
 	if _, present := w.groups[name]; present {
 		s.logf("removes the group %s", name)
+		// The last worker cannot be dropped, so another group takes its place.
+		if w.groups[name].role == api.MiddleManager {
+			w.groups["worker"] = w.groups[name]
+		}
 		delete(w.groups, name)
 		return
 	}
@@ -164,7 +174,31 @@ func (s *simulation) addOrRemoveGroup(w *wish) {
 		"spare":         {role: api.Broker, replicas: 1},
 		"middlemanager": {role: api.MiddleManager, replicas: 2, gibibytes: 10, class: expandableClass, autoscaled: true},
 	}[name]
+	if name == "middlemanager" {
+		delete(w.groups, "worker")
+	}
 	s.logf("adds the group %s: %+v", name, w.groups[name])
+}
+
+// handOver moves all Brokers but one to a new group, or takes them back.
+func (s *simulation) handOver(w *wish) {
+	broker := w.groups["broker"]
+	if spare, present := w.groups["spare"]; present {
+		broker.replicas = min(broker.replicas+spare.replicas, 4)
+		delete(w.groups, "spare")
+	} else {
+		w.groups["spare"] = groupWish{role: api.Broker, replicas: max(broker.replicas-1, 1), flaw: pick(s, "", "", crashes)}
+		broker.replicas = 1
+	}
+	w.groups["broker"] = broker
+}
+
+func (s *simulation) breakOrMend(g *groupWish) {
+	if g.flaw != "" {
+		g.flaw = ""
+	} else {
+		g.flaw = pick(s, crashes, flaps, isRefused)
+	}
 }
 
 func (s *simulation) spoil(w *wish) {
@@ -172,7 +206,7 @@ func (s *simulation) spoil(w *wish) {
 		w.invalid = ""
 		return
 	}
-	w.invalid = pick(s, badVersion, badEnsemble, noBroker, droppedStore)
+	w.invalid = pick(s, badVersion, badEnsemble, badHeap, noBroker, droppedStore)
 	// Dropping the store is a fault only where the hook can see a Coordinator that uses it.
 	if set := s.store[kindSet][coordinatorSet]; w.invalid == droppedStore && (set == nil || set != s.view(kindSet)[coordinatorSet] || set.owner() != s.parent().UID) {
 		w.invalid = badVersion
@@ -187,37 +221,6 @@ func (s *simulation) editRules(w *wish) {
 	if w.rules[datasource] = pick(s, "", "P1M", "P1Y"); w.rules[datasource] == "" {
 		delete(w.rules, datasource)
 	}
-}
-
-// lag makes one cache, or all, stand still, or lets them catch up.
-func (s *simulation) lag() {
-	kinds := pick(s, []string{kindSet}, []string{kindSet}, []string{kindJob}, []string{kindJob}, []string{kindRole}, []string{kindJob, kindRole, kindBinding},
-		[]string{kindClaim}, []string{kindConfigMap}, []string{kindParent}, childKinds, nil, nil, nil)
-	s.logf("holds back the caches of %v", kinds)
-	for kind, w := range s.watches {
-		w.stuck = slices.Contains(kinds, kind)
-	}
-}
-
-func (s *simulation) loseStatus() {
-	if parent := s.parent(); parent != nil {
-		s.setStatus(parent, pick(s, nil, s.firstStatus))
-		s.queued = true
-	}
-}
-
-func onPod(do func(*simulation, *pod)) func(*simulation) {
-	return func(s *simulation) {
-		if pods := s.allPods(); len(pods) > 0 {
-			do(s, pickFocused(s, pods, func(p *pod) bool { return p.set == clusterName+"-"+s.focus }))
-			s.elect()
-		}
-	}
-}
-
-func (s *simulation) sicken(p *pod) {
-	p.sick, p.running = true, false
-	s.setReady(p, false)
 }
 
 func (s *simulation) deleteCluster() {

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"slices"
+	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -137,7 +137,11 @@ func (a apiServer) force(_ context.Context, o *metacontroller.Object) (*metacont
 }
 
 func (a apiServer) write(verb string, live, next *object) (*metacontroller.Object, error) {
-	if a.lost() || (live == nil && slices.Contains(a.refused, next.Kind)) {
+	if live == nil && !a.admits(next.Kind, next.Name, next.owner()) {
+		a.missing = append(a.missing, next)
+		return nil, fmt.Errorf("%w: %s", errRefused, next)
+	}
+	if a.lost() {
 		return nil, errRefused
 	}
 	a.logWrite(verb, next)

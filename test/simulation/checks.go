@@ -2,21 +2,21 @@ package simulation
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/render"
 	"druid-hooks.dev/druid-hooks/internal/metacontroller"
 	"druid-hooks.dev/druid-hooks/internal/task"
 )
 
-// The checks, as a Failure names them. The first six are the promises.
+// The checks, as a Failure names them.
 const (
 	checkData      = "data"
 	checkBadSpec   = "bad-spec"
@@ -28,6 +28,10 @@ const (
 	checkOrder     = "order"
 	checkOneAtOnce = "one-pod"
 	checkVoters    = "quorum"
+	checkStalls    = "stalled"
+	checkWakeUps   = "wake-up"
+	checkStores    = "stores"
+	checkStatus    = "status"
 	checkDrain     = "drain"
 )
 
@@ -35,6 +39,8 @@ const (
 type ledger struct {
 	// others holds the objects that are not ours.
 	others map[types.UID]bool
+	// configMaps holds the name of each that has ever existed.
+	configMaps map[string]bool
 	// groups is keyed by the StatefulSet's name, and so outlives a replacement.
 	groups map[string]*groupLedger
 	// downSince is the clock when a pod of that name stopped serving.
@@ -50,7 +56,11 @@ type ledger struct {
 	claimsAtEnd table
 	// unseenAtTeardown are StatefulSets so new that teardown could not stop them first.
 	unseenAtTeardown []types.UID
-	firstStatus      any
+	// progressAt is when the cluster last came nearer to its spec.
+	progressAt time.Time
+	// blinking is the StatefulSet whose pods are unready for this one sync, or "".
+	blinking    string
+	firstStatus any
 }
 
 type groupLedger struct {
@@ -64,7 +74,10 @@ type groupLedger struct {
 }
 
 func newLedger() ledger {
-	return ledger{others: map[types.UID]bool{}, groups: map[string]*groupLedger{}, downSince: map[string]int{}, uncountedSince: map[string]int{}}
+	return ledger{
+		others: map[types.UID]bool{}, configMaps: map[string]bool{}, groups: map[string]*groupLedger{},
+		downSince: map[string]int{}, uncountedSince: map[string]int{},
+	}
 }
 
 func (s *simulation) noteDown(p *pod) {
@@ -78,27 +91,17 @@ func (s *simulation) noteDown(p *pod) {
 
 func (s *simulation) byUs() bool { return s.actor == hook || s.actor == byTask }
 
-// frozen says whether the hook was asked about a spec that allows no change.
-func (s *simulation) frozen() bool {
-	return s.actor == hook && !s.seen.terminating() && (s.seenFault() != "" || s.seen.wish.paused)
-}
-
-// seenFault is the invalid field that the hook was asked about. Only the Coordinator's StatefulSet records the store,
-// and one that is made again records Derby.
-func (s *simulation) seenFault() string {
-	if set := s.view(kindSet)[coordinatorSet]; s.seen.wish.invalid == droppedStore && (set == nil || set.Annotations[api.MetadataStoreMark] == api.StoreDerby) {
-		return ""
-	}
-	return s.seen.wish.invalid
-}
-
 func (s *simulation) checkAnswer() {
 	if s.firstStatus == nil {
 		s.firstStatus = s.answer.Status
 	}
-	if s.seen.terminating() {
+	var ready, wanted int
+	if _, err := fmt.Sscanf(s.answer.Status.Pods, "%d/%d", &ready, &wanted); err == nil && ready > wanted {
+		s.fail(checkStatus, "the status counts %s pods", s.answer.Status.Pods)
+	}
+	if s.request.Finalizing {
 		for name, set := range s.store[kindSet] {
-			if s.view(kindSet)[name] == nil && set.owner() == s.seen.UID {
+			if s.seen.terminating() && s.view(kindSet)[name] == nil && set.owner() == s.seen.UID {
 				s.unseenAtTeardown = append(s.unseenAtTeardown, set.UID)
 			}
 		}
@@ -110,10 +113,8 @@ func (s *simulation) checkAnswer() {
 			g.count = 0
 		}
 	}
-	valid := meta.FindStatusCondition(s.answer.Status.Conditions, api.SpecValid)
-	if field := s.seenFault(); (field == "") != (valid.Status == metav1.ConditionTrue) || !strings.Contains(valid.Message, field) {
-		s.fail(checkBadSpec, "the wrong field is %q, and the status says: %s", field, valid.Message)
-	}
+	s.checkVerdict()
+	s.establish()
 }
 
 // checkSyncError fails an answer that holds a claim, or a child with another parent's label.
@@ -130,13 +131,16 @@ func (s *simulation) checkWrite(old, next *object) {
 	if next.Kind == kindParent || !changes {
 		return
 	}
+	if next.Kind == kindConfigMap {
+		s.configMaps[next.Name] = true
+	}
 	if old != nil && s.others[old.UID] && s.byUs() {
 		s.fail(checkOthers, "%s changed %s", s.actor, old)
 	}
 	// The hook cannot tell who deleted a StatefulSet that a task was to replace.
 	successor := old == nil && next.Kind == kindSet && (s.groups[next.Name] != nil || s.seesGrowth())
 	if s.frozen() && !successor {
-		s.fail(checkBadSpec, "%s was written while the spec was invalid or paused", next)
+		s.fail(checkBadSpec, "%s was written while nothing was to change", next)
 	}
 	if next.Kind == kindSet && next.Name == clusterName+"-"+next.group() {
 		s.checkSet(next)
@@ -150,7 +154,7 @@ func (s *simulation) checkWrite(old, next *object) {
 }
 
 func (s *simulation) seesGrowth() bool {
-	isGrowth := func(o *object) bool { return strings.HasPrefix(o.Name, clusterName+"-"+string(task.KindGrow)) }
+	isGrowth := func(o *object) bool { return o.isTask(task.KindGrow) }
 	return slices.ContainsFunc(s.view(kindRole).sorted(), isGrowth) || slices.ContainsFunc(s.view(kindJob).sorted(), isGrowth)
 }
 
@@ -173,11 +177,16 @@ func (s *simulation) unheardOf(p *pod) bool {
 func (s *simulation) checkDeletion(o *object, policy metav1.DeletionPropagation) {
 	if o.Kind == kindParent {
 		s.deletion, s.unfinalized = policy, !o.has(installed.Finalizer())
+		s.forgetDatabase()
 		s.mayDelete = o.wish.deleteClaims && policy != metav1.DeletePropagationOrphan
 	}
 	if o.Kind == kindSet && policy != metav1.DeletePropagationOrphan {
 		// It goes with its pods, and so has no successor.
 		delete(s.groups, o.Name)
+	}
+	if o.Kind == kindClaim {
+		delete(s.ensemble.written, o.Name)
+		delete(s.filled, o.Name)
 	}
 	if !s.byUs() {
 		return
@@ -186,7 +195,7 @@ func (s *simulation) checkDeletion(o *object, policy metav1.DeletionPropagation)
 	case s.others[o.UID]:
 		s.fail(checkOthers, "%s deleted %s", s.actor, o)
 	case s.frozen() && o.role() != task.Component:
-		s.fail(checkBadSpec, "%s was deleted while the spec was invalid or paused", o)
+		s.fail(checkBadSpec, "%s was deleted while nothing was to change", o)
 	case o.Kind == kindClaim && !s.mayDelete:
 		s.fail(checkData, "%s was deleted, and nobody asked for that", o)
 	}
@@ -199,9 +208,6 @@ func (s *simulation) checkDeletion(o *object, policy metav1.DeletionPropagation)
 		case o.Kind == kindConfigMap && p.serving() && p.owner != "" && !s.unheardOf(p) && slices.Contains(render.ConfigMapsOf(&p.template.Spec), o.Name):
 			s.fail(checkRestarts, "%s was deleted, and the pod %s needs it", o, p.name)
 		}
-	}
-	if o.Kind == kindClaim {
-		delete(s.ensemble.written, o.Name)
 	}
 }
 

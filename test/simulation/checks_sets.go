@@ -1,12 +1,15 @@
 package simulation
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/hooks/render"
+	"druid-hooks.dev/druid-hooks/internal/task"
 )
 
 // The orders are written out here, so that a change to the product's own is noticed.
@@ -23,6 +26,9 @@ func (s *simulation) checkSet(next *object) {
 		g = &groupLedger{last: next}
 		s.groups[next.Name] = g
 	} else if s.actor == hook {
+		s.checkScope(g.last, next)
+		s.checkBlink(g.last, next)
+		s.checkMidDrain(next)
 		s.checkTemplate(g, next)
 		s.checkCount(g, next)
 	}
@@ -126,9 +132,11 @@ func (s *simulation) checkStopOrder(next *object) {
 
 func (s *simulation) checkScaleIn(next *object) {
 	w, live := s.seen.wish, s.store[kindSet][next.Name]
+	s.checkDrained(live, next)
 	if live != nil && live.counts().ReadyReplicas == 0 {
 		return
 	}
+	s.checkHandOver(live, next)
 	ready := next.replicas()
 	for _, other := range s.view(kindSet) {
 		if other.role() == next.role() && other.Name != next.Name {
@@ -140,10 +148,32 @@ func (s *simulation) checkScaleIn(next *object) {
 	if floor := w.floors[next.role()]; ready < floor {
 		s.fail(checkFloor, "%s was scaled to %d, which leaves %d ready under a floor of %d", next, next.replicas(), ready, floor)
 	}
+}
+
+// checkHandOver lets a role fall no lower than the spec has it, unless it was lower already.
+func (s *simulation) checkHandOver(live, next *object) {
+	var wanted, others int32
+	for _, g := range s.seen.wish.groups {
+		if g.role == next.role() && !g.autoscaled {
+			wanted += g.replicas
+		}
+	}
+	for _, other := range s.ourSets(s.view(kindSet)) {
+		if other.role() == next.role() && other.Name != next.Name {
+			others += other.counts().ReadyReplicas
+		}
+	}
+	if live != nil && s.is(api.SpecValid) && next.replicas() < live.counts().ReadyReplicas && next.replicas()+others < wanted {
+		s.fail(checkFloor, "%s was scaled to %d before its replacements were ready: the role has %d of %d", next, next.replicas(), next.replicas()+others, wanted)
+	}
+}
+
+func (s *simulation) checkDrained(live, next *object) {
+	w := s.seen.wish
 	for _, p := range s.podsOf(next.Name) {
 		claim := s.view(kindClaim)[api.ClaimName(api.DataVolume, p.set, p.ordinal)]
 		unstarted := claim != nil && claim.disk().Phase != corev1.ClaimBound && live != nil && live.counts().ReadyReplicas <= next.replicas()
-		if p.ordinal >= next.replicas() && p.serving() && !unstarted && s.druid.sole[p.name] && !w.skipping && !w.stopped {
+		if p.ordinal >= next.replicas() && !p.terminating && !unstarted && s.druid.sole[p.name] && !w.skipping && !w.stopped {
 			s.fail(checkDrain, "%s was removed with the only copy of a segment", p.name)
 		}
 	}
@@ -157,6 +187,7 @@ func (s *simulation) checkRestart(set *object, p *pod) {
 		// A known limit: with pods on three revisions, the counts do not show one that is terminating.
 		downSince = s.uncountedSince
 	}
+	s.checkSuccessor(set, p)
 	for ordinal := range set.replicas() {
 		name := api.PodName(set.Name, ordinal)
 		if since, down := downSince[name]; down && p.serving() && g != nil && since <= g.decidedAt {
@@ -168,5 +199,62 @@ func (s *simulation) checkRestart(set *object, p *pod) {
 func (s *simulation) checkRepair(p *pod) {
 	if p.serving() {
 		s.fail(checkOneAtOnce, "a task deleted the ready pod %s", p.name)
+	}
+}
+
+// checkSuccessor wants no ready pod stopped for one that cannot start, where the hook could know that.
+func (s *simulation) checkSuccessor(set *object, p *pod) {
+	if g := s.groups[set.Name]; !p.serving() || g == nil || g.decidedAt == 0 {
+		return
+	}
+	for _, name := range render.ConfigMapsOf(&set.set.Template.Spec) {
+		if !s.configMaps[name] {
+			s.fail(checkRestarts, "the pod %s is stopped, and its successor's ConfigMap %s was never made", p.name, name)
+		}
+	}
+	for _, other := range s.podsOf(set.Name) {
+		if other.revision == set.revision && other.ordinal > p.ordinal && other.role.IsDruid() && flawOf(other.template) == flaps {
+			s.fail(checkOneAtOnce, "the pod %s is restarted, and %s has never stayed ready on the new template", p.name, other.name)
+		}
+	}
+}
+
+// checkBlink lets no group jump the queue for being unready in one sync.
+func (s *simulation) checkBlink(last, next *object) {
+	if s.blinking != next.Name || last.revision == next.revision || last.Annotations[api.RolloutMark] != "" {
+		return
+	}
+	var status api.Status
+	if text := s.seen.model().Fields["status"]; text != nil {
+		must(json.Unmarshal(text, &status))
+	}
+	served := slices.ContainsFunc(status.Groups, func(g api.GroupStatus) bool {
+		return g.Name == next.group() && g.ReadyReplicas > 0 && g.DownSince == nil
+	})
+	sets := s.ourSets(s.view(kindSet))
+	serves := func(set *object) bool { return set.role().IsDruid() && set.counts().ReadyReplicas > 0 }
+	if served && !serves(s.view(kindSet)[next.Name]) && slices.ContainsFunc(sets, serves) {
+		s.fail(checkOrder, "%s got a new pod template for being unready in one sync", next)
+	}
+}
+
+// checkMidDrain frees no Historical for a restart while a Job is moving another's segments, as the spec still asks.
+func (s *simulation) checkMidDrain(next *object) {
+	w, live := s.seen.wish, s.store[kindSet][next.Name]
+	if next.role() != api.Historical || live == nil || next.onDelete() || next.partition() >= min(live.partition(), next.replicas()) ||
+		live.counts().ReadyReplicas < live.replicas() || live.counts().UpdatedReplicas >= live.replicas() ||
+		w.skipping || w.floors[api.Historical] > 0 || !s.is(api.SpecValid) {
+		return
+	}
+	for _, r := range s.runners {
+		if job := s.view(kindJob)[r.job.Name]; job == nil || job.progress().Succeeded > 0 || r.task.Plan.Decommission == nil {
+			continue
+		}
+		for _, server := range r.task.Plan.Decommission.Leaving {
+			p := s.pods[task.PodOf(server)]
+			if p.serving() && s.druid.sole[p.name] && p.ordinal >= w.groups[strings.TrimPrefix(p.set, clusterName+"-")].replicas {
+				s.fail(checkDrain, "a pod of %s is freed to restart while %s drains", next, p.name)
+			}
+		}
 	}
 }

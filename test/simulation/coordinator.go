@@ -15,10 +15,10 @@ import (
 // coordinator is Druid's leading Coordinator. It takes the worst case: a Historical that
 // is not being decommissioned soon holds the only copy of some segment.
 type coordinator struct {
-	decommissioning []string
+	// status is that of every answer.
+	status int
 	// sole holds the pods that have such a segment.
-	sole  map[string]bool
-	rules map[string]string
+	sole map[string]bool
 }
 
 func serverOf(p *pod) string {
@@ -41,7 +41,7 @@ func (s *simulation) balanceSegments() {
 		}
 	}
 	historicals := s.serving(api.Historical)
-	stays := func(p *pod) bool { return !slices.Contains(s.druid.decommissioning, serverOf(p)) }
+	stays := func(p *pod) bool { return !slices.Contains(s.database().decommissioning, serverOf(p)) }
 	for _, p := range historicals {
 		if sole := stays(p) || (s.druid.sole[p.name] && !slices.ContainsFunc(historicals, stays)); sole != s.druid.sole[p.name] {
 			s.druid.sole[p.name] = sole
@@ -62,6 +62,9 @@ func (t druidTransport) RoundTrip(request *http.Request) (*http.Response, error)
 		if len(t.s.serving(api.Coordinator)) == 0 {
 			return errors.New("connection refused")
 		}
+		if t.r.refused = t.s.druid.status == http.StatusUnauthorized; t.s.druid.status != http.StatusOK {
+			return nil
+		}
 		path := strings.TrimPrefix(request.URL.Path, "/druid/coordinator/v1/")
 		if request.Method == http.MethodGet {
 			answer = t.s.readDruid(path)
@@ -74,7 +77,7 @@ func (t druidTransport) RoundTrip(request *http.Request) (*http.Response, error)
 	if err != nil {
 		return nil, err
 	}
-	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(encode(answer)))}, nil
+	return &http.Response{StatusCode: t.s.druid.status, Body: io.NopCloser(bytes.NewReader(encode(answer)))}, nil
 }
 
 type dynamicConfig struct {
@@ -84,7 +87,7 @@ type dynamicConfig struct {
 func (s *simulation) readDruid(path string) any {
 	switch path {
 	case "config":
-		return dynamicConfig{s.druid.decommissioning}
+		return dynamicConfig{s.database().decommissioning}
 	case "servers":
 		var servers []map[string]string
 		for _, p := range s.serving(api.Historical) {
@@ -109,10 +112,10 @@ func (s *simulation) writeDruid(path string, body []byte) {
 	s.logf("posts %s to %s", body, path)
 	s.clock++
 	if datasource, ok := strings.CutPrefix(path, "rules/"); ok {
-		s.druid.rules[datasource] = string(body)
+		s.database().rules[datasource] = string(body)
 		return
 	}
 	var config dynamicConfig
 	must(json.Unmarshal(body, &config))
-	s.druid.decommissioning = config.DecommissioningNodes
+	s.database().decommissioning = config.DecommissioningNodes
 }

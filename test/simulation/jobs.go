@@ -3,6 +3,7 @@ package simulation
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"druid-hooks.dev/druid-hooks/internal/druid"
 	"druid-hooks.dev/druid-hooks/internal/task"
 )
 
@@ -22,6 +24,8 @@ type runner struct {
 	started time.Time
 	// outcome is "" while it runs, and then the condition that its Job is to get.
 	outcome batchv1.JobConditionType
+	// refused says that Druid refused its last request's credentials.
+	refused bool
 	kill    context.CancelFunc
 }
 
@@ -74,7 +78,7 @@ func (s *simulation) finishJob(job *object, outcome batchv1.JobConditionType) {
 
 func (s *simulation) startRunner(job *object) {
 	r := &runner{job: job, spec: specOf(job), started: s.now}
-	if s.store[kindAccount][r.spec.Template.Spec.ServiceAccountName] == nil {
+	if s.store[kindAccount][r.spec.Template.Spec.ServiceAccountName] == nil || !s.admits(kindPod, job.Name, job.UID) {
 		if s.now.Sub(job.CreationTimestamp.Time).Seconds() >= float64(*r.spec.ActiveDeadlineSeconds) {
 			s.finishJob(job, batchv1.JobFailed)
 		}
@@ -86,9 +90,14 @@ func (s *simulation) startRunner(job *object) {
 	r.task.Kube = kube{s, r}
 	r.task.Transport = druidTransport{s, r}
 	r.task.Reconfigure = func(ctx context.Context, _ string, servers []string) error {
-		return s.call(ctx, r, func() error { return s.reconfigure(int32(len(servers))) })
+		return s.call(ctx, r, func() error {
+			if s.apiDown {
+				return errRefused
+			}
+			return s.reconfigure(int32(len(servers)))
+		})
 	}
-	s.clock++
+	s.setStatus(job, batchv1.JobStatus{Active: 1})
 	s.runners = append(s.runners, r)
 }
 
@@ -98,7 +107,7 @@ func (s *simulation) attempt(r *runner) {
 	defer kill()
 	r.kill = kill
 	err := r.task.Attempt(ctx)
-	waitsForEver := r.task.Plan.Describe().Patient
+	waitsForEver := r.task.Plan.Describe().Patient && !errors.Is(err, druid.ErrRefused)
 	switch {
 	case ctx.Err() != nil:
 		s.logf("%s is killed", r.job.Name)

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -29,6 +30,25 @@ type kube struct {
 
 func (k kube) Get(ctx context.Context, target task.Target, into any) error {
 	return k.do(ctx, "get", target, func(o *object) error { return json.Unmarshal(o.json(), into) })
+}
+
+func (k kube) List(ctx context.Context, target task.Target, fieldSelector string, into any) error {
+	return k.s.call(ctx, k.r, func() error {
+		if err := k.authorize("list", target); err != nil {
+			return err
+		}
+		var list struct {
+			Items []json.RawMessage `json:"items"`
+		}
+		for _, o := range k.s.store[kindsByResource[target.Resource]].sorted() {
+			list.Items = append(list.Items, o.json())
+		}
+		_, uid, _ := strings.Cut(fieldSelector, "involvedObject.uid=")
+		if warning := k.s.warnings[types.UID(uid)]; target.Resource == "events" && warning != "" {
+			list.Items = append(list.Items, encode(corev1.Event{Message: warning}))
+		}
+		return json.Unmarshal(encode(list), into)
+	})
 }
 
 func (k kube) Patch(ctx context.Context, target task.Target, patchType types.PatchType, patch []byte) error {
@@ -90,19 +110,29 @@ func conflict(resource, name string) error {
 
 func (k kube) do(ctx context.Context, verb string, target task.Target, act func(*object) error) error {
 	return k.s.call(ctx, k.r, func() error {
-		what := schema.GroupResource{Group: schema.FromAPIVersionAndKind(target.APIVersion, "").Group, Resource: target.Resource}
-		if !k.allowed(verb, what, target.Name) {
-			return apierrors.NewForbidden(what, target.Name, errors.New("no Role allows it"))
+		if err := k.authorize(verb, target); err != nil {
+			return err
 		}
 		o := k.s.store[kindsByResource[target.Resource]][target.Name]
 		if p := k.s.pods[target.Name]; target.Resource == "pods" && p != nil {
 			o = p.object()
 		}
 		if o == nil {
-			return apierrors.NewNotFound(what, target.Name)
+			return apierrors.NewNotFound(schema.GroupResource{Resource: target.Resource}, target.Name)
 		}
 		return act(o)
 	})
+}
+
+func (k kube) authorize(verb string, target task.Target) error {
+	what := schema.GroupResource{Group: schema.FromAPIVersionAndKind(target.APIVersion, "").Group, Resource: target.Resource}
+	switch {
+	case !k.allowed(verb, what, target.Name):
+		return apierrors.NewForbidden(what, target.Name, errors.New("no Role allows it"))
+	case k.s.apiDown && target.Resource != "jobs" && (verb == "patch" || verb == "delete"):
+		return errRefused
+	}
+	return nil
 }
 
 // allowed goes by every bound Role, since a cluster's tasks share one ServiceAccount.
@@ -112,7 +142,7 @@ func (k kube) allowed(verb string, what schema.GroupResource, name string) bool 
 	}
 	allows := func(rule rbacv1.PolicyRule) bool {
 		return slices.Contains(rule.Verbs, verb) && slices.Contains(rule.APIGroups, what.Group) &&
-			slices.Contains(rule.Resources, what.Resource) && slices.Contains(rule.ResourceNames, name)
+			slices.Contains(rule.Resources, what.Resource) && (len(rule.ResourceNames) == 0 || slices.Contains(rule.ResourceNames, name))
 	}
 	for _, role := range k.s.store[kindRole] {
 		if k.s.store[kindBinding][role.Name] != nil && slices.ContainsFunc(role.rules, allows) {
@@ -136,9 +166,4 @@ func (p *pod) object() *object {
 		o.Status = corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}}
 	}
 	return o
-}
-
-// List finds nothing: the model has no quota objects and no events.
-func (k kube) List(ctx context.Context, _ task.Target, _ string, _ any) error {
-	return k.s.call(ctx, k.r, func() error { return nil })
 }

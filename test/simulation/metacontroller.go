@@ -26,6 +26,9 @@ type workQueue struct {
 	// seen is the parent in the last request, and answer what came back.
 	seen   *object
 	answer *hooks.Response
+	// request is that request, and probed says that checkWakeUp has tried it at a later time.
+	request *hooks.Request
+	probed  bool
 	// lossy says that this sync's writes may be lost.
 	lossy bool
 }
@@ -55,7 +58,7 @@ func (s *simulation) syncParent() {
 	if s.queued = false; !queued || parent == nil {
 		return
 	}
-	s.lossy = s.unlucky(3)
+	s.lossy, s.missing = s.unlucky(3), nil
 	resyncAfter, err := s.loop.Sync(context.Background(), parent.model())
 	if resyncAfter > 0 {
 		s.syncAfter(resyncAfter)
@@ -103,18 +106,19 @@ func (t transport) Customize(_ context.Context, parent *metacontroller.Object) (
 
 func (t transport) Sync(_ context.Context, request *metacontroller.Request) (*metacontroller.Answer, error) {
 	text := func(o *metacontroller.Object) json.RawMessage { return t.versions[o].json() }
-	response, err := t.hooks.Sync(&hooks.Request{
+	t.request = &hooks.Request{
 		Parent: text(request.Parent), Finalizing: request.Finalizing,
 		Children: metacontroller.Keyed(request.Children, metacontroller.V2, text),
 		Related:  metacontroller.Keyed(request.Related, metacontroller.V2, text),
-	}, t.now)
+	}
+	response, err := t.hooks.Sync(t.request, t.now)
 	if err != nil {
 		t.fail(checkConverges, "the hook gave no answer: %v", err)
 	}
 	t.syncs++
-	t.seen, t.answer = t.versions[request.Parent], response
+	t.seen, t.answer, t.probed = t.versions[request.Parent], response, false
 	t.checkAnswer()
-	if response.Finalized && t.seen.has(installed.Finalizer()) {
+	if response.Finalized && t.seen.terminating() && t.seen.has(installed.Finalizer()) {
 		t.claimsAtEnd = maps.Clone(t.view(kindClaim))
 	}
 	return &metacontroller.Answer{

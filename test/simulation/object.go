@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -17,6 +18,7 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/internal/metacontroller"
+	"druid-hooks.dev/druid-hooks/internal/task"
 )
 
 const (
@@ -31,6 +33,8 @@ const (
 	kindBinding   = "RoleBinding"
 	kindClaim     = "PersistentVolumeClaim"
 	kindClass     = "StorageClass"
+	kindQuota     = "ResourceQuota"
+	kindPod       = "Pod"
 	kindPolicy    = "NetworkPolicy"
 )
 
@@ -39,7 +43,7 @@ var (
 		"druidclusters": kindParent, "statefulsets": kindSet, "services": kindService, "configmaps": kindConfigMap,
 		"serviceaccounts": kindAccount, "poddisruptionbudgets": kindBudget, "jobs": kindJob, "roles": kindRole,
 		"rolebindings": kindBinding, "persistentvolumeclaims": kindClaim, "storageclasses": kindClass, "networkpolicies": kindPolicy,
-		"deployments": "Deployment", "ingresses": "Ingress", "horizontalpodautoscalers": "HorizontalPodAutoscaler",
+		"resourcequotas": kindQuota, "deployments": "Deployment", "ingresses": "Ingress", "horizontalpodautoscalers": "HorizontalPodAutoscaler",
 	}
 	allKinds   = slices.Sorted(maps.Values(kindsByResource))
 	childKinds = []string{kindSet, kindJob, kindRole, kindBinding, kindAccount, kindConfigMap, kindService, kindBudget, kindPolicy}
@@ -159,6 +163,10 @@ func (o *object) has(f string) bool { return slices.Contains(o.Finalizers, f) }
 func (o *object) image() string     { return o.set.Template.Spec.Containers[0].Image }
 func (o *object) onDelete() bool {
 	return o.set.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType
+}
+
+func (o *object) isTask(kind task.Kind) bool {
+	return strings.HasPrefix(o.Name, clusterName+"-"+string(kind))
 }
 
 func (o *object) counts() appsv1.StatefulSetStatus { return statusOf[appsv1.StatefulSetStatus](o) }

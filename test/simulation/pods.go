@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -27,14 +28,27 @@ type pod struct {
 	running, ready, terminating bool
 	// sick keeps it from running until the faults stop, or it is replaced.
 	sick bool
+	// flapping lets it be ready only for moments, for as long.
+	flapping bool
+	// since is when it last became ready or unready.
+	since time.Time
+	// established says that it has run in a cluster that was Ready on its database.
+	established bool
 	member
 }
 
 // serving is false for a pod that does not exist.
 func (p *pod) serving() bool { return p != nil && p.ready && !p.terminating }
 
-func broken(template *corev1.PodTemplateSpec) bool {
-	return template.Annotations[brokenAnnotation] != "" || strings.Contains(template.Spec.Containers[0].Image, "broken")
+func (p *pod) flaps() bool { return p.role.IsDruid() && (p.flapping || flawOf(p.template) == flaps) }
+
+func (p *pod) steady() bool { return p.serving() && !p.flaps() }
+
+func flawOf(template *corev1.PodTemplateSpec) string {
+	if strings.Contains(template.Spec.Containers[0].Image, "broken") && template.Annotations[flawAnnotation] != isRefused {
+		return crashes
+	}
+	return template.Annotations[flawAnnotation]
 }
 
 func (s *simulation) allPods() []*pod {
@@ -73,7 +87,9 @@ func (s *simulation) setReady(p *pod, ready bool) {
 		return
 	}
 	s.logf("finds the pod %s ready: %t", p.name, ready)
-	p.ready = ready
+	if p.ready, p.since = ready, s.now; ready && !p.flaps() && s.blinking == "" {
+		s.progressAt = s.now
+	}
 	s.touch(p)
 	if p.serving() {
 		delete(s.downSince, p.name)
@@ -94,12 +110,14 @@ func (s *simulation) runPods() {
 			p.ready = false
 			s.noteDown(p)
 			delete(s.pods, p.name)
+			s.progressAt = s.now
 		case !p.running && s.canStart(p):
 			p.running = true
 			s.touch(p)
 			if p.role == api.ZooKeeper {
 				s.startMember(p)
 			} else {
+				s.joinDruid(p)
 				s.setReady(p, true)
 			}
 		}
@@ -113,5 +131,31 @@ func (s *simulation) canStart(p *pod) bool {
 		return claim == nil || claim.disk().Phase != corev1.ClaimBound
 	}
 	missing := func(name string) bool { return s.store[kindConfigMap][name] == nil }
-	return !p.sick && !broken(p.template) && !slices.ContainsFunc(p.claims, unbound) && !slices.ContainsFunc(render.ConfigMapsOf(&p.template.Spec), missing)
+	if p.flaps() && s.now.Sub(p.since) < flapDown {
+		return false
+	}
+	starts := flawOf(p.template) == "" || (flawOf(p.template) == flaps && p.role.IsDruid())
+	return starts && !p.sick && !slices.ContainsFunc(p.claims, unbound) && !slices.ContainsFunc(render.ConfigMapsOf(&p.template.Spec), missing)
+}
+
+// A flapping pod is ready for flapUp at most, and then down for flapDown at least.
+const (
+	flapUp   = 3 * time.Second
+	flapDown = 20 * time.Second
+)
+
+func (s *simulation) endFlaps(readyFor time.Duration) {
+	for _, p := range s.allPods() {
+		if p.flaps() && p.ready && s.now.Sub(p.since) >= readyFor {
+			p.running = false
+			s.setReady(p, false)
+		}
+	}
+}
+
+func minReady(set *object) time.Duration { return time.Duration(set.set.MinReadySeconds) * time.Second }
+
+// available is true of a terminating pod too, for as long as it is ready.
+func (s *simulation) available(set *object, p *pod) bool {
+	return p.ready && s.now.Sub(p.since) >= minReady(set)
 }

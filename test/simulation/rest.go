@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -14,76 +15,88 @@ import (
 	"druid-hooks.dev/druid-hooks/internal/task"
 )
 
-// mostSyncsToRest bounds the way from the last fault to rest.
-const mostSyncsToRest = 300
+// mostSyncsToRest bounds the way to rest.
+const mostSyncsToRest = 400
 
 // calmDown stops the faults, corrects the spec, and checks where that leads.
 func (s *simulation) calmDown() {
-	s.actor = user
-	s.logf("the faults stop")
-	for _, w := range s.watches {
-		w.stuck = false
-	}
-	s.quota, s.driverDown, s.jobsHeld = false, false, false
-	if s.loop.ServerSideApply != nil {
-		s.startMetacontroller(false)
-	}
-	for _, p := range s.pods {
-		p.sick = false
-	}
+	s.stopFaults()
 	if s.parent() != nil && (s.wish.paused || s.wish.invalid != "") {
-		s.quieten(40)
+		s.progressAt = s.now
+		s.await(func() bool { return s.failures == 0 && s.now.Sub(s.progressAt) > slack })
 		s.checkPodsOwned()
+		if s.parent() != nil && !s.parent().terminating() && !s.wish.paused {
+			s.checkGoesOn()
+		}
 	}
 	if parent := s.parent(); parent != nil && !parent.terminating() {
-		next := s.wish.clone()
-		next.invalid, next.paused, next.brokenImage = "", false, false
-		for name, g := range next.groups {
-			g.broken = false
-			next.groups[name] = g
-		}
-		for _, set := range s.ourSets(s.store[kindSet]) {
-			// No edit reaches a removed group, so the correction is to let its pods go.
-			if _, wanted := next.groups[set.group()]; !wanted && broken(&set.set.Template) {
-				delete(next.floors, set.role())
-				next.skipping = next.skipping || set.role() == api.Historical
-			}
-		}
-		s.apply(next)
+		s.edit(s.correct)
 	}
 	s.converge()
 	if s.parent() == nil {
 		s.checkGone()
 		return
 	}
+	for remedies := 0; remedies < 4 && (s.finishMove() || s.giveUpEnsemble()); remedies++ {
+		s.converge()
+	}
 	s.checkArrived()
 	s.checkQuiet()
 }
 
-// converge skips ahead whenever only a timer is left, until none is.
-func (s *simulation) converge() {
-	limit := s.syncs + mostSyncsToRest
-	for range mostSyncsToRest {
-		if s.syncs > limit {
-			break
+func (s *simulation) stopFaults() {
+	s.logf("the faults stop")
+	s.quota, s.driverDown, s.jobsHeld, s.apiDown, s.druid.status = false, false, false, false, http.StatusOK
+	s.admitAll()
+	if s.loop.ServerSideApply != nil {
+		s.startMetacontroller(false)
+	}
+	for _, p := range s.pods {
+		p.sick, p.flapping = false, false
+	}
+}
+
+func (s *simulation) correct(w *wish) {
+	w.invalid, w.paused, w.brokenImage = "", false, false
+	for name, g := range w.groups {
+		g.flaw = ""
+		w.groups[name] = g
+	}
+	for _, set := range s.ourSets(s.store[kindSet]) {
+		// No edit reaches a removed group, so the correction is to let its pods go.
+		if _, wanted := w.groups[set.group()]; !wanted && flawOf(&set.set.Template) != "" {
+			delete(w.floors, set.role())
+			w.skipping = w.skipping || set.role() == api.Historical
 		}
+	}
+}
+
+// await skips ahead whenever only a wait is left, until none is or it has gone on for long enough.
+func (s *simulation) await(enough func() bool) {
+	limit := s.syncs + mostSyncsToRest
+	for turns := 0; s.syncs <= limit && turns < mostSyncsToRest; turns++ {
 		if !s.quieten(20) {
 			continue
 		}
-		unfinished := slices.ContainsFunc(s.store[kindJob].sorted(), func(job *object) bool { return len(job.progress().Conditions) == 0 })
-		switch {
-		// An orphaned drain may wait for hours, until its Job's deadline.
-		case s.parent() == nil && (len(s.runners) == 0 || s.deletion == metav1.DeletePropagationOrphan):
-			return
-		case unfinished:
-			s.skip(31 * time.Second)
-		case !s.timer.IsZero() && (s.answer.ResyncAfterSeconds > 0 || s.failures > 0):
-			s.skip(max(s.timer.Sub(s.now), 0))
-		default:
+		wait, more := s.nextEvent()
+		if s.checkWakeUp(); !more || enough() {
 			return
 		}
+		s.skip(wait)
 	}
 	s.fail(checkConverges, "no rest after %d syncs: %s", mostSyncsToRest, s.conditions())
+}
+
+func (s *simulation) converge() {
+	s.progressAt = s.now
+	s.await(func() bool {
+		if s.parent() == nil {
+			// An orphaned drain may wait for hours, until its Job's deadline.
+			return len(s.runners) == 0 || s.deletion == metav1.DeletePropagationOrphan
+		}
+		// A refused move also keeps the correction of a broken template back.
+		return s.refusesMove() && s.now.Sub(s.progressAt) > slack
+	})
 }
 
 func (s *simulation) conditions() string {
@@ -190,14 +203,24 @@ func (s *simulation) checkGroup(name string, g groupWish) {
 func (s *simulation) checkDisks(set *object, g groupWish) {
 	size, template := resource.MustParse(g.size()), set.set.VolumeClaimTemplates[0].Spec
 	arrived, possible := size.Equal(*template.Resources.Requests.Storage()), *template.StorageClassName == g.class
-	for ordinal := range int32(mostPods) {
-		if claim := s.store[kindClaim][api.ClaimName(api.DataVolume, set.Name, ordinal)]; claim != nil {
-			arrived = arrived && !less(claim.capacity(), size)
-			possible = possible && !less(size, claim.capacity()) && *claim.claim.StorageClassName == expandableClass
+	for i, claim := range s.dataClaims(set) {
+		arrived = arrived && !less(claim.capacity(), size)
+		possible = possible && !less(size, claim.capacity()) && *claim.claim.StorageClassName == expandableClass
+		if i == 0 && set.replicas() > 0 && *template.StorageClassName == g.class && *claim.claim.StorageClassName != g.class {
+			s.expect(strings.Contains(s.conditions(), claim.Name), checkStatus, "%s was taken over in silence, with another class", claim)
 		}
 	}
 	reported := meta.IsStatusConditionFalse(s.answer.Status.Conditions, api.VolumesReady)
 	s.expect(arrived || (!possible && reported), checkConverges, "the disks of %s are not %s", set, &size)
+}
+
+func (s *simulation) dataClaims(set *object) (claims []*object) {
+	for ordinal := range int32(mostPods) {
+		if claim := s.store[kindClaim][api.ClaimName(api.DataVolume, set.Name, ordinal)]; claim != nil {
+			claims = append(claims, claim)
+		}
+	}
+	return claims
 }
 
 // checkServices looks at what the tasks have left in ZooKeeper and Druid.
@@ -209,14 +232,14 @@ func (s *simulation) checkServices() {
 		s.expect(job.owner() == "" || strings.Contains(job.Name, string(task.KindRules)), checkAtRest, "%s is left", job)
 	}
 	for datasource, period := range w.rules {
-		s.expect(s.druid.rules[datasource] == string(encode(chain(period))), checkConverges, "%s has the rules %s", datasource, s.druid.rules[datasource])
+		s.expect(s.database().rules[datasource] == string(encode(chain(period))), checkConverges, "%s has the rules %s", datasource, s.database().rules[datasource])
 	}
-	// The records of what was sent go with a deleted cluster.
-	if s.deletion != "" {
+	// The records of what was sent go with a deleted cluster, and are of one database.
+	if s.deletion != "" || s.moved {
 		return
 	}
-	s.expect(len(s.druid.decommissioning) == 0, checkDrain, "the Coordinator still decommissions %v", s.druid.decommissioning)
-	for datasource, rules := range s.druid.rules {
+	s.expect(len(s.database().decommissioning) == 0, checkDrain, "the Coordinator still decommissions %v", s.database().decommissioning)
+	for datasource, rules := range s.database().rules {
 		s.expect(w.rules[datasource] != "" || rules == "[]", checkConverges, "%s still has the rules %s", datasource, rules)
 	}
 }

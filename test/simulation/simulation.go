@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"net/http"
 	"runtime/debug"
 	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"druid-hooks.dev/druid-hooks/hooks"
 	"druid-hooks.dev/druid-hooks/internal/metacontroller"
@@ -55,8 +57,10 @@ type simulation struct {
 	gate bool
 	// quota refuses larger claims, driverDown grants none, and jobsHeld keeps the Job controller waiting.
 	quota, driverDown, jobsHeld bool
-	// refused are the kinds of which no more can be created.
-	refused []string
+	// apiDown refuses every write of a task but its note.
+	apiDown bool
+	admission
+	stores
 	ledger
 }
 
@@ -75,7 +79,18 @@ type Result struct {
 }
 
 // Run plays a history, lets the faults stop, and checks the state that follows. Trace may be nil.
-func Run(history History, trace io.Writer) (result Result) {
+func Run(history History, trace io.Writer) Result {
+	return play(trace, func(s *simulation) {
+		for _, step := range history {
+			s.random, s.actor = rand.New(rand.NewPCG(uint64(step.Choice), 0)), "step"
+			s.logf("%s", step)
+			s.actor = user
+			actions[step.Action].do(s)
+		}
+	})
+}
+
+func play(trace io.Writer, story func(*simulation)) (result Result) {
 	s := newSimulation(trace)
 	defer func() {
 		result.Syncs = s.syncs
@@ -87,13 +102,9 @@ func Run(history History, trace io.Writer) (result Result) {
 			result.Failure = &Failure{"panic", fmt.Sprintf("%v\n%s", cause, debug.Stack())}
 		}
 	}()
-	for _, step := range history {
-		s.random, s.actor = rand.New(rand.NewPCG(uint64(step.Choice), 0)), "step"
-		s.logf("%s", step)
-		s.actor = user
-		actions[step.Action].do(s)
-	}
-	s.random = rand.New(rand.NewPCG(0, 0))
+	story(s)
+	s.random, s.actor = rand.New(rand.NewPCG(0, 0)), user
+	s.endure()
 	before := s.syncs
 	s.calmDown()
 	result.SyncsToRest = s.syncs - before
@@ -102,11 +113,14 @@ func Run(history History, trace io.Writer) (result Result) {
 
 func newSimulation(trace io.Writer) *simulation {
 	s := &simulation{
-		now: epoch, trace: trace, store: map[string]table{}, watches: map[string]*watch{},
+		now: epoch, trace: trace, actor: user, random: rand.New(rand.NewPCG(0, 0)),
+		store: map[string]table{}, watches: map[string]*watch{},
 		pods: map[string]*pod{}, sets: map[string]*setMemory{}, ledger: newLedger(),
 		versions:  map[*metacontroller.Object]*object{},
 		workQueue: workQueue{hooks: hooks.Hooks{Image: "druid-hooks:1"}},
-		druid:     coordinator{sole: map[string]bool{}, rules: map[string]string{}},
+		druid:     coordinator{sole: map[string]bool{}, status: http.StatusOK},
+		admission: admission{warnings: map[types.UID]string{}},
+		stores:    stores{databases: map[string]*database{}, inUse: firstDatabase, filled: map[string]bool{}},
 		ensemble:  ensemble{written: map[string]bool{}},
 	}
 	for _, kind := range allKinds {
@@ -136,45 +150,6 @@ func (s *simulation) as(actor string, move func()) {
 	s.actor = actor
 	move()
 	s.actor = before
-}
-
-// round gives each actor a turn, in any order, and takes a second.
-func (s *simulation) round() {
-	s.turns(s.runJobs)
-	s.now = s.now.Add(time.Second)
-}
-
-func (s *simulation) turns(more ...func()) {
-	moves := append(more, s.syncParent, s.syncSets, s.runPods, s.collectGarbage, s.runStorage, s.balanceSegments)
-	s.random.Shuffle(len(moves), func(i, j int) { moves[i], moves[j] = moves[j], moves[i] })
-	for _, move := range moves {
-		if !s.unlucky(3) {
-			s.as(kubernetes, move)
-		}
-	}
-}
-
-// unlucky is true one time in so many, and only in a rough round.
-func (s *simulation) unlucky(oneIn int) bool { return s.rough && s.random.IntN(oneIn) == 0 }
-
-// quieten plays rounds until one changes nothing, and says whether it came to that.
-func (s *simulation) quieten(mostRounds int) bool {
-	for range mostRounds {
-		before := s.clock
-		s.round()
-		if s.clock == before && !s.queued {
-			return true
-		}
-	}
-	return false
-}
-
-// skip lets time pass. Kubernetes' own controllers are taken to act within seconds.
-func (s *simulation) skip(d time.Duration) {
-	s.as(kubernetes, s.collectGarbage)
-	s.as(kubernetes, s.syncSets)
-	s.as(kubernetes, s.syncSets)
-	s.now = s.now.Add(d)
 }
 
 func (s *simulation) parent() *object { return s.store[kindParent][clusterName] }

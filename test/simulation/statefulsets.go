@@ -36,7 +36,7 @@ func (s *simulation) syncSet(set *object) {
 	}
 	memory.revisions[set.revision] = &set.set.Template
 	pods := s.adopt(set)
-	status := count(set, pods)
+	status := s.count(set, pods)
 	if !set.terminating() {
 		s.scale(set, pods, status.CurrentRevision)
 		if !set.onDelete() && s.roll(set, pods) {
@@ -48,7 +48,8 @@ func (s *simulation) syncSet(set *object) {
 		status.CurrentRevision, status.CurrentReplicas = status.UpdateRevision, status.UpdatedReplicas
 	}
 	if !reflect.DeepEqual(status, set.counts()) {
-		s.logf("counts %s: %d pods, %d ready, %d current, %d updated", set.Name, status.Replicas, status.ReadyReplicas, status.CurrentReplicas, status.UpdatedReplicas)
+		s.logf("counts %s: %d pods, %d ready, %d available, %d current, %d updated",
+			set.Name, status.Replicas, status.ReadyReplicas, status.AvailableReplicas, status.CurrentReplicas, status.UpdatedReplicas)
 		s.setStatus(set, status)
 	}
 }
@@ -66,7 +67,7 @@ func (s *simulation) adopt(set *object) []*pod {
 	return slices.DeleteFunc(pods, func(p *pod) bool { return p.owner != set.UID })
 }
 
-func count(set *object, pods []*pod) appsv1.StatefulSetStatus {
+func (s *simulation) count(set *object, pods []*pod) appsv1.StatefulSetStatus {
 	status := appsv1.StatefulSetStatus{ObservedGeneration: set.Generation, CurrentRevision: set.counts().CurrentRevision, UpdateRevision: set.revision}
 	if status.CurrentRevision == "" {
 		status.CurrentRevision = set.revision
@@ -75,6 +76,9 @@ func count(set *object, pods []*pod) appsv1.StatefulSetStatus {
 		status.Replicas++
 		if p.ready {
 			status.ReadyReplicas++
+		}
+		if s.available(set, p) {
+			status.AvailableReplicas++
 		}
 		if !p.terminating && p.revision == status.CurrentRevision {
 			status.CurrentReplicas++
@@ -92,17 +96,16 @@ func (s *simulation) scale(set *object, pods []*pod, currentRevision string) {
 		if s.pods[name] != nil || s.store[kindAccount][set.set.Template.Spec.ServiceAccountName] == nil {
 			continue
 		}
-		p := &pod{name: name, set: set.Name, ordinal: ordinal, role: set.role(), uid: s.newUID(), owner: set.UID, revision: set.revision}
+		p := &pod{name: name, set: set.Name, ordinal: ordinal, role: set.role(), owner: set.UID, revision: set.revision}
 		if !set.onDelete() && ordinal < set.partition() {
 			p.revision = currentRevision
 		}
 		p.template = s.sets[set.Name].revisions[p.revision]
-		for _, template := range set.set.VolumeClaimTemplates {
-			p.claims = append(p.claims, api.ClaimName(template.Name, set.Name, ordinal))
-			s.ensureClaim(p.claims[len(p.claims)-1], template)
+		if !s.admitPod(set, p) {
+			continue
 		}
 		s.logf("creates the pod %s on %s", name, p.revision)
-		s.pods[name] = p
+		p.uid, s.pods[name] = s.newUID(), p
 		s.noteDown(p)
 	}
 	for _, p := range pods {
@@ -110,6 +113,23 @@ func (s *simulation) scale(set *object, pods []*pod, currentRevision string) {
 			s.stop(p, "to scale in")
 		}
 	}
+}
+
+// admitPod makes the pod's claims, and says whether the pod can be made too.
+func (s *simulation) admitPod(set *object, p *pod) bool {
+	for _, template := range set.set.VolumeClaimTemplates {
+		name := api.ClaimName(template.Name, set.Name, p.ordinal)
+		if s.store[kindClaim][name] == nil && !s.admits(kindClaim, name, set.UID) {
+			return false
+		}
+		p.claims = append(p.claims, name)
+		s.ensureClaim(name, template)
+	}
+	if flawOf(p.template) == isRefused {
+		s.warnings[set.UID] = "an admission rule forbids the pod " + p.name
+		return false
+	}
+	return s.admits(kindPod, p.name, set.UID)
 }
 
 func (s *simulation) ensureClaim(name string, template corev1.PersistentVolumeClaim) {
@@ -128,7 +148,7 @@ func (s *simulation) ensureClaim(name string, template corev1.PersistentVolumeCl
 }
 
 // roll deletes at most one outdated pod, and says whether it did. With the
-// gate on, any pod that is down stops it; with the gate off, only a higher one.
+// gate on, any pod that is not available stops it; with the gate off, only a higher one that is not ready.
 func (s *simulation) roll(set *object, pods []*pod) bool {
 	byOrdinal := make([]*pod, set.replicas())
 	for _, p := range pods {
@@ -136,7 +156,7 @@ func (s *simulation) roll(set *object, pods []*pod) bool {
 			byOrdinal[p.ordinal] = p
 		}
 	}
-	if s.gate && slices.ContainsFunc(byOrdinal, func(p *pod) bool { return !p.serving() }) {
+	if s.gate && slices.ContainsFunc(byOrdinal, func(p *pod) bool { return !p.serving() || !s.available(set, p) }) {
 		return false
 	}
 	for ordinal := set.replicas() - 1; ordinal >= set.partition(); ordinal-- {

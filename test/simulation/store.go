@@ -54,6 +54,7 @@ func (s *simulation) put(o *object) {
 		o.Generation++
 	}
 	s.checkWrite(old, o)
+	s.noteProgress(old, o)
 	s.clock++
 	o.ResourceVersion = strconv.Itoa(s.clock)
 	o.modelled, o.encoded = nil, nil

@@ -12,11 +12,18 @@ import (
 	"druid-hooks.dev/druid-hooks/hooks/api"
 )
 
-const brokenAnnotation = "example.com/broken"
+// flawAnnotation in a pod template says what is wrong with its pods.
+const flawAnnotation = "example.com/flaw"
+
+const (
+	crashes   = "crashes"
+	flaps     = "flaps"
+	isRefused = "refused"
+)
 
 // wish is a spec in the few terms that the checks need. Each version of the parent has its own.
 type wish struct {
-	version, restartedAt string
+	version, restartedAt, database string
 	// brokenImage never starts.
 	brokenImage            bool
 	stopped, paused        bool
@@ -36,14 +43,15 @@ type groupWish struct {
 	// gibibytes is the size of the data volume, if it has one.
 	gibibytes                      int
 	class                          string
-	property, restartedAt          string
-	broken, extraVolume            bool
+	property, restartedAt, flaw    string
+	extraVolume                    bool
 	autoscaled, restartAfterGrowth bool
 }
 
 const (
 	badVersion   = "spec.version"
 	badEnsemble  = "spec.zookeeper.replicas"
+	badHeap      = "spec.groups.historical.heap"
 	noBroker     = "spec.groups"
 	droppedStore = "spec.metadataStore"
 )
@@ -66,11 +74,11 @@ func (w *wish) image() string {
 // restartCause holds all that may change a group's pod template.
 func (w *wish) restartCause(name string) string {
 	g := w.groups[name]
-	cause := fmt.Sprint(g.property, "/", g.restartedAt, g.broken, g.extraVolume)
+	cause := fmt.Sprint(g.property, "/", g.restartedAt, g.flaw, g.extraVolume)
 	if g.role == api.ZooKeeper {
 		return cause
 	}
-	return cause + w.image() + "/" + w.restartedAt
+	return cause + w.image() + "/" + w.restartedAt + "/" + w.database
 }
 
 func (w *wish) spec() api.Spec {
@@ -78,8 +86,10 @@ func (w *wish) spec() api.Spec {
 		Version: w.version, Image: w.image(), RestartedAt: api.Text(w.restartedAt), Stopped: w.stopped, Paused: w.paused,
 		SkipDecommission: w.skipping, MinReplicas: w.floors, Groups: map[string]api.GroupSpec{},
 	}
-	decodeInto(&spec, `{"metadataStore": {"postgresql": {"host": "db", "database": "druid", "user": "druid", "passwordFrom": {"secretKeyRef": {"name": "db", "key": "password"}}}},
+	decodeInto(&spec, `{"metadataStore": {"postgresql": {"host": "db", "database": "`+w.database+`", "user": "druid",
+		"passwordFrom": {"secretKeyRef": {"name": "db", "key": "password"}}}},
 		"deepStorage": {"s3": {"bucket": "segments", "region": "eu-west-1"}}, "monitoring": {"disabled": true}}`)
+	spec.ProgressDeadline = api.Duration(deadline.String())
 	if w.deleteClaims {
 		spec.VolumeRetention = api.Delete
 	}
@@ -101,6 +111,10 @@ func (w *wish) spec() api.Spec {
 		spec.Version = "latest"
 	case badEnsemble:
 		spec.ZooKeeper.Replicas = new(int32(2))
+	case badHeap:
+		historical := spec.Groups["historical"]
+		decodeInto(&historical, `{"heap": "1Ti"}`)
+		spec.Groups["historical"] = historical
 	case noBroker:
 		maps.DeleteFunc(spec.Groups, func(_ string, g api.GroupSpec) bool { return g.Role == api.Broker })
 	case droppedStore:
@@ -127,8 +141,8 @@ func (g groupWish) spec() api.GroupSpec {
 	if g.property != "" {
 		spec.Properties = map[string]api.Text{"example.setting": api.Text(g.property)}
 	}
-	if g.broken {
-		decodeInto(&spec, `{"podTemplate": {"metadata": {"annotations": {"`+brokenAnnotation+`": "true"}}}}`)
+	if g.flaw != "" {
+		decodeInto(&spec, `{"podTemplate": {"metadata": {"annotations": {"`+flawAnnotation+`": "`+g.flaw+`"}}}}`)
 	}
 	return spec
 }

@@ -1,0 +1,116 @@
+package simulation
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	// deadline is every history's spec.progressDeadline. It spans several retries of a Job.
+	deadline = 3 * time.Minute
+	// jobTime outlasts a task's patience.
+	jobTime = 31 * time.Second
+)
+
+// round gives each actor a turn, in any order, and takes a second.
+func (s *simulation) round() {
+	s.as(kubernetes, func() { s.endFlaps(flapUp) })
+	s.turns(s.runJobs)
+	s.now = s.now.Add(time.Second)
+}
+
+func (s *simulation) turns(more ...func()) {
+	moves := append(more, s.syncParent, s.syncSets, s.runPods, s.collectGarbage, s.runStorage, s.balanceSegments)
+	s.random.Shuffle(len(moves), func(i, j int) { moves[i], moves[j] = moves[j], moves[i] })
+	for _, move := range moves {
+		if !s.unlucky(3) {
+			s.as(kubernetes, move)
+		}
+	}
+}
+
+func (s *simulation) roughRounds() {
+	s.rough = true
+	for range 1 + s.random.IntN(8) {
+		s.round()
+	}
+	s.rough = false
+}
+
+// unlucky is true one time in so many, and only in a rough round.
+func (s *simulation) unlucky(oneIn int) bool { return s.rough && s.random.IntN(oneIn) == 0 }
+
+// quieten plays rounds until one changes nothing, and says whether it came to that.
+func (s *simulation) quieten(mostRounds int) bool {
+	for range mostRounds {
+		before := s.clock
+		s.round()
+		if s.clock == before && !s.queued {
+			return true
+		}
+	}
+	return false
+}
+
+// rounds plays a few. If they change nothing, it first waits for a pod to become available.
+func (s *simulation) rounds() {
+	if s.quieten(1) {
+		s.awaitAvailable()
+	}
+	s.quieten(1 + s.random.IntN(5))
+}
+
+// settle goes on until only a long wait is left.
+func (s *simulation) settle() {
+	for range 20 {
+		if !s.quieten(40) || !s.awaitAvailable() {
+			return
+		}
+	}
+}
+
+// awaitAvailable skips to when the next pod has been ready for its minReadySeconds, if any has yet to be.
+func (s *simulation) awaitAvailable() bool {
+	waits := s.podWaits()
+	if len(waits) > 0 {
+		s.skip(slices.Min(waits))
+	}
+	return len(waits) > 0
+}
+
+func (s *simulation) podWaits() (waits []time.Duration) {
+	for _, p := range s.pods {
+		if set := s.store[kindSet][p.set]; set != nil && p.serving() && !p.flaps() && !s.available(set, p) {
+			waits = append(waits, p.since.Add(minReady(set)).Sub(s.now))
+		}
+	}
+	return waits
+}
+
+// nextEvent is the time until something happens by itself, if anything will.
+func (s *simulation) nextEvent() (time.Duration, bool) {
+	waits := s.podWaits()
+	if !s.timer.IsZero() && s.parent() != nil && (s.failures > 0 || s.answer.ResyncAfterSeconds > 0) {
+		waits = append(waits, max(s.timer.Sub(s.now), 0))
+	}
+	unfinished := func(job *object) bool { return len(job.progress().Conditions) == 0 }
+	if slices.ContainsFunc(s.store[kindJob].sorted(), unfinished) || slices.ContainsFunc(s.allPods(), (*pod).flaps) {
+		waits = append(waits, jobTime)
+	}
+	if len(waits) == 0 {
+		return 0, false
+	}
+	return slices.Min(waits), true
+}
+
+// skip lets time pass. Kubernetes' own controllers are taken to act within seconds.
+func (s *simulation) skip(d time.Duration) {
+	s.checkWakeUp()
+	s.as(kubernetes, func() {
+		s.endFlaps(0)
+		s.collectGarbage()
+		s.syncSets()
+		s.syncSets()
+	})
+	s.now = s.now.Add(d)
+}
