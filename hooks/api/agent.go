@@ -38,7 +38,7 @@ type Asks struct {
 	Protocol int `json:"protocol"`
 	// Stopping says that every pod is to go, so none is kept waiting.
 	Stopping bool `json:"stopping,omitempty"`
-	// ReadOnly forbids any write to Druid: the cluster is paused, or a Job is editing the Coordinator's configuration.
+	// ReadOnly forbids any write to Druid: a Job is editing the Coordinator's configuration.
 	ReadOnly  bool         `json:"readOnly,omitempty"`
 	Groups    []AskedGroup `json:"groups"`
 	Questions []Question   `json:"questions,omitempty"`
@@ -145,6 +145,8 @@ type DiskUse struct {
 type Health struct {
 	// Why the Coordinator's answer could not be had.
 	Error string `json:"error,omitempty"`
+	// Whether that is because Druid refuses the password.
+	CredentialsRefused bool `json:"credentialsRefused,omitempty"`
 	// The pod of the leading Coordinator.
 	CoordinatorLeader string `json:"coordinatorLeader,omitempty"`
 	// The pod of the leading Overlord.

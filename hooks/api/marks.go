@@ -23,6 +23,8 @@ const (
 	VersionMark = "druid-hooks.dev/version"
 	// RolloutMark is the state of an unfinished rollout.
 	RolloutMark = "druid-hooks.dev/rollout"
+	// ProvenMark says that the edit being rolled out already runs in another group of the role.
+	ProvenMark = "druid-hooks.dev/rollout-proven"
 	// MetadataStoreMark and DeepStorageMark say which stores a Coordinator's data is in.
 	MetadataStoreMark = "druid-hooks.dev/metadata-store"
 	DeepStorageMark   = "druid-hooks.dev/deep-storage"

@@ -58,6 +58,7 @@ func Resolve(dc *DruidCluster) (*Cluster, Faults) {
 	r.rollouts()
 	r.floors()
 	r.rules()
+	r.immovableCopies()
 	r.tls()
 	r.authentication()
 	r.network()

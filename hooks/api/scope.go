@@ -27,6 +27,7 @@ const (
 	NetworkPolicies
 	ServiceAccount
 	Exporter
+	Agent
 	// WholeAnswer changes nothing at all, since even `stopped` or `paused` is in doubt.
 	WholeAnswer
 
@@ -117,13 +118,15 @@ func fieldScopes(name string) Scopes {
 	case "monitoring":
 		return everyPodAnd(Exporter)
 	case "podTemplate", "imagePullSecrets":
-		return everyPodAnd(Exporter, scope{PodTemplates, ensemble})
-	case "metadataStore", "authentication":
+		return everyPodAnd(Exporter|Agent, scope{PodTemplates, ensemble})
+	case "authentication":
+		return everyPodAnd(LoadRules | Agent)
+	case "metadataStore":
 		return everyPodAnd(LoadRules)
 	case "deepStorage":
 		return everyPodAnd(0, scope{Volumes, Subject{Volume: DeepStorageVolume}})
 	case "tls":
-		return everyPodAnd(LoadRules | Services | Exporter)
+		return everyPodAnd(LoadRules | Services | Exporter | Agent)
 	}
 	if jsonFields(reflect.TypeFor[Spec]())[name] == nil {
 		// It may be any field, misspelt.

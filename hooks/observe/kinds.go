@@ -69,8 +69,15 @@ type Quota struct {
 type Deployment struct {
 	Object
 	Status struct {
-		Conditions []appsv1.DeploymentCondition `json:"conditions"`
+		ObservedGeneration int64                        `json:"observedGeneration"`
+		AvailableReplicas  int32                        `json:"availableReplicas"`
+		Conditions         []appsv1.DeploymentCondition `json:"conditions"`
 	} `json:"status"`
+}
+
+// Available says whether it has a ready pod, by a status that describes its present spec.
+func (d *Deployment) Available() bool {
+	return d.Status.ObservedGeneration >= d.Generation && d.Status.AvailableReplicas > 0 && !d.Terminating()
 }
 
 // Refusal is why Kubernetes does not create its pods, or "".

@@ -215,6 +215,14 @@ func (w *World) Expect(successor *appsv1.StatefulSet, now time.Time) error {
 // Child finds a child, or gives nil.
 func (w *World) Child(kind, name string) *Object { return w.children[[2]string{kind, name}] }
 
+// Deployment finds a child of that kind, or gives nil.
+func (w *World) Deployment(name string) *Deployment {
+	if i := slices.IndexFunc(w.Deployments, func(d *Deployment) bool { return d.Name == name }); i >= 0 {
+		return w.Deployments[i]
+	}
+	return nil
+}
+
 // ClaimsOf lists the claims that a StatefulSet's volume has or would take, by ordinal.
 func (w *World) ClaimsOf(volume, statefulSet string) []*Claim {
 	return w.stems[volume+"-"+statefulSet]

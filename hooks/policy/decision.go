@@ -17,6 +17,9 @@ type Decision struct {
 	Freezes []Freeze
 	Gates   []Gate
 	Bounds  []Bound
+	Batches []Batch
+	// Questions are for the agent.
+	Questions []api.Question
 
 	Marks   []Mark
 	Updates []Update
@@ -53,6 +56,12 @@ type Bound struct {
 	AtMost  bool
 	Gate    GateName
 	Message string
+}
+
+// Batch is the most pods that the next step of a group's rollout may take down. With none, it takes no step.
+type Batch struct {
+	Group *Group
+	Pods  int32
 }
 
 // Mark sets an annotation, or a label, on a StatefulSet's own metadata. An empty value removes it. Each has one policy.
@@ -146,6 +155,9 @@ type Limit struct {
 	Replicas int32
 	// Blocked are the actions of all its closed gates.
 	Blocked Action
+	// Batch is the smallest that a policy gave.
+	Batch     int32
+	Questions []api.Question
 }
 
 // Limits has every group's.

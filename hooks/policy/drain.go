@@ -16,12 +16,12 @@ const unseenJobTime = 2 * time.Minute
 
 // Drain keeps a leaving Historical until its segments are served elsewhere.
 //
-//	leaving   its pod stays, and no Historical restarts, while a Job has it decommissioned and watches its segments
+//	leaving   its pod stays, and no Historical restarts, while the agent or a Job has it decommissioned and watches its segments
 //	drained   the Job succeeded, so the count is lowered; it stays on the Coordinator's list until its pod has gone
 //	released  the pod has gone, or is to stay after all, so a Job takes it off that list
 //
-// The Coordinator's list can only be replaced whole, so one Job serves the cluster, and each
-// takes over the entries of the one before. Workers need none: they drain in their preStop hook.
+// Jobs do it where the agent is disabled. The Coordinator's list can only be replaced whole, so one Job serves
+// the cluster, and each takes over the entries of the one before. Workers need none: they drain in their preStop hook.
 func Drain(v *View) (d Decision) {
 	records := v.Tasks.Of(task.KindDecommission)
 	if v.Stopping() {
@@ -32,6 +32,11 @@ func Drain(v *View) (d Decision) {
 		return d
 	}
 	leaving, staying := d.leavers(v, records)
+	// The two never both write the list: a Job's drain is finished by Jobs, and none begins beside an agent.
+	if len(records) == 0 && (v.hasAgent() || v.World.Deployment(v.Agent()) != nil) {
+		d.drainByAgent(v, staying)
+		return d
+	}
 	released := slices.DeleteFunc(enteredBy(records), func(server string) bool { return slices.Contains(leaving, server) })
 	if len(leaving)+len(released) == 0 {
 		return d
@@ -45,7 +50,13 @@ func Drain(v *View) (d Decision) {
 		}
 	}
 	if len(staying) > 0 && (!record.Succeeded() || d.mayBeUndone(v, record, records)) {
-		d.awaitDrain(v, staying, record)
+		step := Progress{Message: v.taskState(record), Failure: refusedCredentials(record)}
+		if record != nil {
+			step.Remaining = record.Note.Remaining
+		}
+		for g, count := range staying {
+			d.awaitDrain(v, g, count, step)
+		}
 	}
 	if !record.Succeeded() && len(released) > 0 {
 		d.Track(Progress{
@@ -156,27 +167,45 @@ func (d *Decision) decommission(v *View, records task.Records, plan task.Decommi
 	return d.Run(v, task.Task{Plan: task.Plan{Decommission: &plan}})
 }
 
-func (d *Decision) awaitDrain(v *View, staying map[*Group]int32, record *task.Record) {
-	for _, g := range v.WithRole(api.Historical) {
-		count, drains := staying[g]
-		if !drains {
-			// Its pods may hold the copies that the drain counts on.
-			d.Close(GateDecommissioning, g, Restart, "another Historical group is being decommissioned")
+func (d *Decision) drainByAgent(v *View, staying map[*Group]int32) {
+	for g, count := range staying {
+		if !v.hasAgent() {
+			d.awaitDrain(v, g, count, Progress{Message: "waiting for the disabled agent to go"})
 			continue
 		}
-		pods := g.PodNames(count, g.Replicas())
-		d.Close(GateDecommissioning, g, ScaleIn|Restart, "the segments of %s are being moved", pods)
-		step := Progress{
-			Group: g, Step: "decommission", Condition: api.Ready, Reason: "Decommissioning",
-			Message: fmt.Sprintf("decommissioning %s: %s (spec.skipDecommission removes pods without this)", pods, v.taskState(record)),
-			Advice:  "make room in the tier or change its load rules, undo the edit, or set spec.skipDecommission",
-			Failure: refusedCredentials(record), FailedReason: "CredentialsRefused",
+		var pods []string
+		for ordinal := min(g.Replicas(), api.MostReplicas) - 1; ordinal >= count; ordinal-- {
+			pods = append(pods, api.PodName(g.StatefulSet, ordinal))
 		}
-		if record != nil {
-			step.Remaining = record.Note.Remaining
+		if answer := d.ask(v, question(api.MayRemove, g, pods)); !answer.Yes {
+			step := Progress{Message: answer.WaitingFor, Remaining: answer.Remaining}
+			if v.Report != nil && v.Report.Health.CredentialsRefused {
+				step.Failure = v.Report.Health.Error
+			}
+			d.awaitDrain(v, g, count, step)
 		}
-		d.Track(step)
 	}
+}
+
+// draining says whether some Historicals are being removed.
+func (d *Decision) draining(v *View) bool {
+	_, staying := d.leavers(v, nil)
+	return len(staying) > 0
+}
+
+// awaitDrain completes a step that says how the drain of a group's pods above count is getting on.
+func (d *Decision) awaitDrain(v *View, g *Group, count int32, step Progress) {
+	pods := g.PodNames(count, g.Replicas())
+	d.Close(GateDecommissioning, g, ScaleIn, "the segments of %s are being moved", pods)
+	// Any of them may hold the copies that the drain counts on.
+	for _, other := range v.WithRole(api.Historical) {
+		d.Close(GateDecommissioning, other, Restart, "the segments of %s are being moved", pods)
+	}
+	step.Group, step.Step, step.Condition = g, "decommission", api.Ready
+	step.Reason, step.FailedReason = "Decommissioning", "CredentialsRefused"
+	step.Message = fmt.Sprintf("decommissioning %s: %s (spec.skipDecommission removes pods without this)", pods, step.Message)
+	step.Advice = "make room in the tier or change its load rules, undo the edit, or set spec.skipDecommission"
+	d.Track(step)
 }
 
 func refusedCredentials(record *task.Record) string {

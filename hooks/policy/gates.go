@@ -54,6 +54,12 @@ var (
 	GateMembersListMissing = GateName{"MembersListMissing", ""}
 	GateMemberDiskMissing  = GateName{"MemberDiskMissing", ""}
 
+	GateSegmentsNotServed = GateName{"SegmentsNotServed", "WaitingForSegments"}
+	GateOnlyCopies        = GateName{"OnlyCopies", ""}
+	GateTasksRunning      = GateName{"TasksRunning", ""}
+	GateBrokersRunning    = GateName{"BrokersRunning", "QueriesStopped"}
+	GateQueriesStopped    = GateName{"QueriesStopped", "QueriesStopped"}
+
 	GateHandingOver     = GateName{"HandingOver", "HandingOver"}
 	GateDecommissioning = GateName{"Decommissioning", "Decommissioning"}
 	GateStillInUse      = GateName{"StillInUse", "Removing"}

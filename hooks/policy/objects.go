@@ -18,7 +18,8 @@ func Objects(v *View) (d Decision) {
 	return d
 }
 
-func (v *View) renderedObjects() (objects []render.Object) {
+func (v *View) renderedObjects() []render.Object {
+	objects := v.agentObjects()
 	for _, object := range v.Shared {
 		role := api.Role(object.GetLabels()[api.ComponentLabel])
 		if !v.FaultKeeps(render.KindOf(object), role) || v.mayRestore(object, role) {
@@ -29,7 +30,9 @@ func (v *View) renderedObjects() (objects []render.Object) {
 		if g.Rendered == nil || (g.Live == nil && (g.TemplateKept || v.Scopes.Keep(api.Replicas|api.Volumes, g.subject()))) {
 			continue
 		}
-		objects = append(objects, g.Rendered.Budget)
+		if g.Rendered.Budget != nil {
+			objects = append(objects, g.Rendered.Budget)
+		}
 		if files := v.filesOf(g); files != nil {
 			objects = append(objects, files)
 		}
@@ -70,6 +73,8 @@ func (v *View) FaultKeeps(kind string, component api.Role) bool {
 	// What leads callers to the pods must suit the pods that run: they may lack a password that the spec has.
 	podsLag := v.Scopes.KeepAny(api.PodTemplates)
 	switch {
+	case component == render.AgentComponent:
+		return kind == "Deployment" && keeps(api.Agent)
 	case component == render.ExporterComponent && kind != "NetworkPolicy":
 		return keeps(api.Exporter)
 	case kind == "Service":

@@ -47,7 +47,9 @@ func Adoption(v *View) (d Decision) {
 // toAdopt puts the StatefulSets last: while one of them is an orphan, the task is still wanted.
 func (v *View) toAdopt(orphans []*observe.StatefulSet, namesakes []*observe.Object) []task.Target {
 	var others, sets []task.Target
-	objects := slices.Clone(v.Shared)
+	// The agent's Role has the parent's UID in its name, so an orphaned one is in nobody's way.
+	objects := append(slices.Clone(v.Shared), render.AgentAccount(v.Identity), render.AgentService(v.Identity),
+		render.AgentDeployment(v.Cluster, render.AgentOptions{}), render.ReportConfigMap(v.Identity), render.AsksConfigMap(v.Identity, nil))
 	for _, g := range v.Groups {
 		if g.Rendered != nil {
 			objects = append(objects, g.Rendered.Others()...)

@@ -14,15 +14,23 @@ type Stages struct {
 
 // ForSync lists the policies of the sync hook.
 func ForSync() Stages {
+	stages := ForRender()
+	stages.Limits = append(stages.Limits, Start)
+	return stages
+}
+
+// ForRender is ForSync with no wait for the Brokers, so that a first answer shows the whole cluster.
+func ForRender() Stages {
 	return Stages{
 		Limits: []func(*View) Decision{
 			InvalidSpec, Pause, ApplyMode, Adoption, NameClashes, Copies,
 			Objects, Prerequisites, NewerOutput, Turns, OnePodAtATime,
 			Floor, Autoscalers, HandOver, Drain, Ensemble, Stop, StillInUse,
+			Restarts, StopQueries, Evictions, Health,
 			VolumeSet, GrowthRecords, LoadRules, Stores,
 		},
 		Changes:   []func(*View, Limits) Decision{Rollout, StoppedMarks, Removal},
-		FollowUps: []func(*View, Outcomes) Decision{Growth, SegmentCache, UnusedClaims, Readiness, Refusals},
+		FollowUps: []func(*View, Outcomes) Decision{Growth, SegmentCache, UnusedClaims, Readiness, Refusals, Asks},
 	}
 }
 
@@ -31,7 +39,7 @@ func ForTeardown() Stages {
 	return Stages{
 		Limits:    []func(*View) Decision{Stop, DeleteClaims},
 		Changes:   []func(*View, Limits) Decision{StoppedMarks},
-		FollowUps: []func(*View, Outcomes) Decision{Refusals},
+		FollowUps: []func(*View, Outcomes) Decision{Refusals, Asks},
 	}
 }
 

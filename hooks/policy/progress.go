@@ -75,6 +75,9 @@ func (v *View) podStep(g *Group, step, reason, format string, args ...any) Progr
 		Advice: fmt.Sprintf("see the DruidCluster's events and `kubectl describe statefulset,pods -l %s=%s,%s=%s`",
 			api.InstanceLabel, v.Name, api.GroupLabel, g.Name),
 	}
+	if crash := v.crashOf(g); crash != "" {
+		p.Message += "; " + crash
+	}
 	if g.Live == nil || !g.Role.IsWorker() {
 		return p
 	}

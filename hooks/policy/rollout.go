@@ -38,6 +38,9 @@ func Rollout(v *View, limits Limits) (d Decision) {
 		if g.Live.RolledOut() {
 			r.enter("", render.RollingUpdate(0))
 		}
+		if g.Live.RolledOut() && !g.Outdated() {
+			d.SetMark(g, api.ProvenMark, "")
+		}
 		switch {
 		case g.Outdated() && r.mayBegin():
 			r.begin()
@@ -92,6 +95,7 @@ func (r *roll) begin() {
 	for _, mark := range templateMarks {
 		r.d.SetMark(r.Group, mark, r.Rendered.StatefulSet.Annotations[mark])
 	}
+	r.d.SetMark(r.Group, api.ProvenMark, r.proof())
 	repair := repairing
 	if r.state == reviving || (r.state == "" && r.Live.Down()) {
 		repair = reviving
@@ -117,6 +121,9 @@ var templateMarks = []string{api.TemplateMark, api.InputsMark, api.VersionMark}
 
 func (r *roll) advance() {
 	inRepair := r.state == repairing || r.state == reviving
+	if !inRepair {
+		r.restartTogether()
+	}
 	var advice string
 	switch {
 	case !r.Live.Fresh() || r.Limit.Replicas != r.Live.Replicas():
@@ -129,16 +136,46 @@ func (r *roll) advance() {
 	case inRepair && !r.Live.OnDelete() && r.Live.Status.UpdatedReplicas < r.Live.Replicas():
 		r.update.Strategy = onDelete
 	case inRepair || r.Blocked&NextPod != 0 || r.Live.Partition() == 0:
-	case r.Blocked&Restart != 0:
+	case r.Blocked&Restart != 0 || r.Batch == 0:
 		return // the gate speaks for it
 	default:
-		r.update.Strategy = render.RollingUpdate(min(r.Live.Partition(), r.Live.Replicas()) - 1)
+		r.update.Strategy = render.RollingUpdate(min(r.Live.Partition(), r.Live.Replicas()) - r.Batch)
 	}
 	step := r.describe()
 	if advice != "" {
 		step.Advice = advice
 	}
 	r.d.Track(step)
+}
+
+// proof names another group of the role that already runs all that is new in this one's template, or gives "".
+func (r *roll) proof() string {
+	rendered := r.Rendered.StatefulSet.Annotations
+	if render.OwnInputs(r.Live.Annotations) != render.OwnInputs(rendered) || !r.awaitsClusterEdit() {
+		return ""
+	}
+	for _, other := range r.v.WithRole(r.Role) {
+		if other.Rendered != nil && other.Replicas() > 0 && other.UpToDate() && !other.NewerOutput {
+			return other.Name
+		}
+	}
+	return ""
+}
+
+// restartTogether has a Job delete the pods of a batch. If none runs, Kubernetes replaces them one at a time.
+func (r *roll) restartTogether() {
+	live := r.Live
+	old := live.Replicas() - live.Partition() - live.Status.UpdatedReplicas
+	if !live.Fresh() || live.OnDelete() || old < 1 || r.v.rolloutOf(r.Group).Batch(live.Replicas()) == 1 {
+		return
+	}
+	restart := task.Task{Lane: "restart/" + r.StatefulSet, Plan: task.Plan{Restart: &task.Restart{
+		StatefulSet: task.Ref{Name: live.Name, UID: live.UID}, Generation: live.Generation,
+		Revision: live.Status.UpdateRevision, Partition: live.Partition(), Replicas: live.Replicas(),
+	}}}
+	if old > 1 || r.v.Tasks.Named(restart.For(r.v.Identity).Plan.Job) != nil {
+		r.d.Run(r.v, restart)
+	}
 }
 
 func rolloutStep(partition int32) string { return "restart-" + strconv.Itoa(int(partition)) }

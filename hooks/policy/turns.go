@@ -53,14 +53,17 @@ func inRolloutOrder(v *View) []*Group {
 // whoseTurn is the group in mid-roll, or else the first that is outdated. One that
 // was down before the change says nothing about the change, so nobody waits for it.
 func (d *Decision) whoseTurn(v *View, groups []*Group) *Group {
-	for _, g := range groups {
-		if (g.Rolling() && g.Mark(api.RolloutMark) != reviving) || (g.Role == api.ZooKeeper && g.Outdated()) {
-			return g
-		}
-	}
-	for _, g := range groups {
-		if g.Outdated() && !d.needsRepair(v, g) {
-			return g
+	groups = slices.DeleteFunc(slices.Clone(groups), func(g *Group) bool { return d.yieldsTurn(v, g) })
+	rolling := func(g *Group) bool { return g.Rolling() && g.Mark(api.RolloutMark) != reviving }
+	for _, hasTurn := range []func(*Group) bool{
+		func(g *Group) bool { return g.Role == api.ZooKeeper && (g.Outdated() || rolling(g)) },
+		// One that yielded its turn gets it back once the pod that went meanwhile has returned.
+		func(g *Group) bool { return rolling(g) && !g.podsAreBack() },
+		rolling,
+		func(g *Group) bool { return g.Outdated() && !d.needsRepair(v, g) },
+	} {
+		if i := slices.IndexFunc(groups, hasTurn); i >= 0 {
+			return groups[i]
 		}
 	}
 	return nil
@@ -87,16 +90,18 @@ func failingSince(v *View, g *Group) *Group {
 // OnePodAtATime frees no further pod of a group until all its pods are back and have stayed ready.
 func OnePodAtATime(v *View) (d Decision) {
 	for _, g := range v.Groups {
-		if !g.Rolling() {
-			continue
-		}
-		status, count := g.Live.Status, g.Replicas()
-		freedAreUpdated := status.UpdatedReplicas >= count-min(g.Live.Partition(), count)
-		// A terminating pod can still count as ready, but it counts under neither revision.
-		noneStopping := g.Mark(api.RolloutMark) == resuming || status.CurrentReplicas+status.UpdatedReplicas >= count
-		if !g.Live.AllAvailable() || !freedAreUpdated || !noneStopping {
+		if g.Rolling() && !g.podsAreBack() {
 			d.Close(GatePodNotReady, g, NextPod, "another pod of the group has yet to be ready for %d s", g.Live.Spec.MinReadySeconds)
 		}
 	}
 	return d
+}
+
+// podsAreBack says whether every pod of a group in mid-roll is available, and those that were freed are new.
+func (g *Group) podsAreBack() bool {
+	status, count := g.Live.Status, g.Replicas()
+	freedAreUpdated := status.UpdatedReplicas >= count-min(g.Live.Partition(), count)
+	// A terminating pod can still count as ready, but it counts under neither revision.
+	noneStopping := g.Mark(api.RolloutMark) == resuming || status.CurrentReplicas+status.UpdatedReplicas >= count
+	return g.Live.AllAvailable() && freedAreUpdated && noneStopping
 }

@@ -30,8 +30,13 @@ type View struct {
 	// Shared are the rendered objects that belong to no one group.
 	Shared   []render.Object
 	Warnings []string
+	// Report is the agent's, or nil if there is none that can be trusted.
+	Report *api.Report
 
-	stores         guard.Review
+	stores guard.Review
+	// silence is why there is no Report.
+	silence        string
+	image          string
 	volumeRefusals []Finding
 	now            time.Time
 	deadline       time.Duration
@@ -44,6 +49,8 @@ func NewView(parent *api.DruidCluster, misshapen api.Faults, world *observe.Worl
 	if err != nil {
 		return nil, err
 	}
+	v.image = image
+	v.readReport()
 	cluster, faults := api.Resolve(parent)
 	v.Cluster, v.deadline, v.Faults = cluster, cluster.ProgressDeadline, slices.Clone(misshapen)
 	// A field that could not be decoded would be reported again as missing.

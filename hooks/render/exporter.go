@@ -29,7 +29,6 @@ func exporterPodLabels(cluster *api.Cluster) map[string]string {
 	return labels
 }
 
-// exporter is the only long-lived pod with our image, so an upgrade of druid-hooks restarts no other.
 func exporter(cluster *api.Cluster, image string) []Object {
 	if !cluster.Monitored() {
 		return nil
@@ -64,8 +63,6 @@ func exporterPod(cluster *api.Cluster, image string) corev1.PodTemplateSpec {
 		HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromString(metricsPort), Scheme: corev1.URISchemeHTTP},
 	}
 	resources := HelperResources(cluster.Spec, exporterMemoryMiB)
-	// The rest is for what Go's collector does not count.
-	heapMiB := resources.Limits.Memory().Value() >> 20 * 5 / 8
 	pod := corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Labels: exporterPodLabels(cluster)}, Spec: HelperPod(cluster.Spec),
 	}
@@ -77,7 +74,7 @@ func exporterPod(cluster *api.Cluster, image string) corev1.PodTemplateSpec {
 			"exporter", "--cluster", cluster.Name,
 			"--events-listen", ":" + strconv.Itoa(api.EventsPort), "--metrics-listen", ":" + strconv.Itoa(api.MetricsPort),
 		},
-		Env: []corev1.EnvVar{{Name: "GOMEMLIMIT", Value: strconv.FormatInt(heapMiB, 10) + "MiB"}},
+		Env: []corev1.EnvVar{goMemoryLimit(resources)},
 		Ports: []corev1.ContainerPort{
 			{Name: eventsPort, ContainerPort: api.EventsPort, Protocol: corev1.ProtocolTCP},
 			{Name: metricsPort, ContainerPort: api.MetricsPort, Protocol: corev1.ProtocolTCP},

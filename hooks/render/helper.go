@@ -3,6 +3,7 @@ package render
 import (
 	"encoding/json"
 	"maps"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -28,6 +29,11 @@ func HelperPod(spec *api.Spec) corev1.PodSpec {
 		pod.ImagePullSecrets = append(pod.ImagePullSecrets, template.Spec.ImagePullSecrets...)
 	}
 	return pod
+}
+
+// goMemoryLimit leaves a part of a container's memory for what Go's collector does not count.
+func goMemoryLimit(resources corev1.ResourceRequirements) corev1.EnvVar {
+	return corev1.EnvVar{Name: "GOMEMLIMIT", Value: strconv.FormatInt(resources.Limits.Memory().Value()>>20*5/8, 10) + "MiB"}
 }
 
 // HelperResources are those of such a pod's container, which needs memoryMiB. They fit a LimitRange with the usual

@@ -23,6 +23,12 @@ func SharedInputs(annotations map[string]string) string {
 	return shared
 }
 
+// OwnInputs is the second part.
+func OwnInputs(annotations map[string]string) string {
+	_, own, _ := strings.Cut(annotations[api.InputsMark], ".")
+	return own
+}
+
 // druidInputs covers the cluster's fields that reach every Druid role.
 func druidInputs(cluster *api.Cluster) string {
 	spec := *cluster.Spec

@@ -43,15 +43,20 @@ type Group struct {
 	Cache  *config.Cache
 	// Files is the ConfigMap that the pod template names by its contents. CacheLimit is nil where Cache is.
 	Files, CacheLimit *corev1.ConfigMap
-	Budget            *policyv1.PodDisruptionBudget
+	// Budget is nil for a group that another's covers.
+	Budget *policyv1.PodDisruptionBudget
 }
 
 // Others are the group's objects besides its StatefulSet.
 func (g *Group) Others() []Object {
-	if g.CacheLimit == nil {
-		return []Object{g.Files, g.Budget}
+	objects := []Object{g.Files}
+	if g.Budget != nil {
+		objects = append(objects, g.Budget)
 	}
-	return []Object{g.Files, g.Budget, g.CacheLimit}
+	if g.CacheLimit != nil {
+		objects = append(objects, g.CacheLimit)
+	}
+	return objects
 }
 
 // All renders a cluster, given druid-hooks' own image. The result is whole only if there are no faults.
@@ -67,6 +72,9 @@ func All(cluster *api.Cluster, image string) (*Cluster, api.Faults) {
 		group.StatefulSet.Annotations[api.InputsMark] = inputsMark(roleInputs(cluster, g.Role, common), groupInputs(cluster, g))
 		out.Groups = append(out.Groups, group)
 		sized = append(sized, sizing.Group{Name: g.Name, Role: sizing.Role(g.Role), Replicas: int(g.Replicas), Result: group.Config.Sizing})
+	}
+	if !cluster.FirstOutput {
+		guardHistoricals(cluster, out.Groups)
 	}
 	if cluster.Ensemble != nil {
 		group := ensemble(cluster, &faults)

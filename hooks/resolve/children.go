@@ -36,6 +36,10 @@ func (r *resolver) children(image string) ([]json.RawMessage, error) {
 			list.apply(object)
 		}
 	}
+	// The live report must never be echoed: its key would become ours to remove.
+	if report := render.ReportConfigMap(r.Identity); r.World.ConfigMaps[report.Name] != nil && (r.freeze != nil || r.Deleting()) {
+		list.apply(report)
+	}
 	runsTasks := r.freeze == nil || r.freeze.Except != ""
 	if runsTasks {
 		r.tasks(list, image)
@@ -56,12 +60,15 @@ func (r *resolver) children(image string) ([]json.RawMessage, error) {
 // obsolete tells, of a child of ours that no policy asks for, whether no pod can need it any more.
 func (r *resolver) obsolete() func(*observe.Object) bool {
 	busyGroups, roles, configMaps := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	// covered are the groups that another group's budget covers. Kubernetes evicts no pod that has two.
+	covered := map[string]bool{}
 	needs := func(set *observe.StatefulSet) {
 		for _, name := range render.ConfigMapsOf(&set.Spec.Template.Spec) {
 			configMaps[name] = true
 		}
 	}
 	for _, g := range r.Groups {
+		covered[g.Name] = g.Rendered != nil && g.Rendered.Budget == nil
 		switch {
 		case g.Live == nil:
 			// Pods may outlive a StatefulSet that was deleted with orphan propagation.
@@ -83,6 +90,8 @@ func (r *resolver) obsolete() func(*observe.Object) bool {
 			return true
 		case child.Kind == "ConfigMap" && configMaps[child.Name]:
 			return false
+		case child.Kind == "PodDisruptionBudget" && covered[child.Group()]:
+			return true
 		case child.Group() != "":
 			return !busyGroups[child.Group()]
 		}

@@ -48,6 +48,7 @@ func (r *resolver) conditions(findings []policy.Finding, warnings []string, pods
 	addSubject(api.FloorHeld, verdict{yes, "AboveFloor", "no role is asked to go under its minReplicas"})
 	addSubject(api.QuorumHealthy, verdict{status: yes})
 	addSubject(api.RestartPending, verdict{no, "NoRestartNeeded", "no pod would gain from a restart"})
+	addSubject(api.DruidHealthy, verdict{yes, "Healthy", "both leaders answer, and every segment that the load rules want is served"})
 	return list
 }
 

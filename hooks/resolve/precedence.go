@@ -40,7 +40,8 @@ func (r *resolver) applyFreezes() {
 func (r *resolver) resolveLimits() {
 	r.limits, r.wanted = policy.Limits{}, map[*policy.Group]int32{}
 	for _, g := range r.Groups {
-		limit := policy.Limit{Replicas: r.bounded(g, true)}
+		limit := policy.Limit{Replicas: r.bounded(g, true), Batch: r.batch(g)}
+		limit.Questions = slices.DeleteFunc(slices.Clone(r.all.Questions), func(q api.Question) bool { return q.Group != g.Name })
 		for _, gate := range r.all.Gates {
 			if gate.Group == g {
 				limit.Blocked |= gate.Blocks
@@ -51,6 +52,16 @@ func (r *resolver) resolveLimits() {
 		}
 		r.limits[g], r.wanted[g] = limit, r.bounded(g, false)
 	}
+}
+
+func (r *resolver) batch(g *policy.Group) (pods int32) {
+	given := false
+	for _, batch := range r.all.Batches {
+		if batch.Group == g && (!given || batch.Pods < pods) {
+			pods, given = batch.Pods, true
+		}
+	}
+	return pods
 }
 
 // bounded is a group's target within its bounds, with or without those that name a gate.

@@ -70,6 +70,8 @@ func (r *resolver) add(d policy.Decision) {
 	all.Freezes = append(all.Freezes, d.Freezes...)
 	all.Gates = append(all.Gates, d.Gates...)
 	all.Bounds = append(all.Bounds, d.Bounds...)
+	all.Batches = append(all.Batches, d.Batches...)
+	all.Questions = append(all.Questions, d.Questions...)
 	all.Marks = append(all.Marks, d.Marks...)
 	all.Updates = append(all.Updates, d.Updates...)
 	all.Deletions = append(all.Deletions, d.Deletions...)

@@ -27,6 +27,9 @@ func (r *resolver) status() api.Status {
 		UnusedClaims:       capped(r.all.UnusedClaims),
 		Warnings:           capped(warnings),
 	}
+	if r.Report != nil && !r.Stopping() {
+		status.Druid = &r.Report.Health
+	}
 	waits := r.waits()
 	steps := r.steps(waits)
 	for _, step := range steps {
@@ -35,7 +38,8 @@ func (r *resolver) status() api.Status {
 	var ready, wanted int32
 	for _, g := range r.Groups {
 		count := r.outcomes[g].Replicas
-		if r.outcomes[g].Fate == policy.NotYet && r.freeze == nil && !g.TemplateKept {
+		// Pods that a gate keeps from starting are still wanted.
+		if count < r.wanted[g] && r.freeze == nil && (g.Live != nil || !g.TemplateKept) {
 			count = r.wanted[g]
 		}
 		// A pod that is on its way out is not one of the wanted.

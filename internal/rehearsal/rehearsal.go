@@ -1,5 +1,5 @@
 // Package rehearsal plays the real hooks against a Kubernetes in memory in which nothing goes
-// wrong: every answer is applied, every pod starts at once, and every task succeeds.
+// wrong: every answer is applied, every pod starts at once, every task succeeds, and the agent agrees.
 package rehearsal
 
 import (
@@ -23,6 +23,8 @@ const (
 	StatefulSets = "StatefulSet.apps/v1"
 	Claims       = "PersistentVolumeClaim.v1"
 	Jobs         = "Job.batch/v1"
+	Deployments  = "Deployment.apps/v1"
+	ConfigMaps   = "ConfigMap.v1"
 )
 
 // Stage is one cluster and its objects.
@@ -31,6 +33,8 @@ type Stage struct {
 	Now   time.Time
 	// Request is what the next sync sends. Objects are keyed by name.
 	Request hooks.Request
+	// Agent answers the asks. Default: Agree.
+	Agent func(*api.Asks) *api.Report
 	// Events are what happened, in order.
 	Events []Event
 
@@ -46,12 +50,13 @@ type Stage struct {
 	idle    map[string]json.RawMessage
 }
 
-// Event is one thing that happened to pods or disks. One of its last three fields is set.
+// Event is one thing that happened to pods or disks. One of its last four fields is set.
 type Event struct {
 	Group     string
 	Restarted string
 	Scaled    *Scale
 	Task      *task.Plan
+	Asked     *api.Question
 }
 
 // Scale is a change in a group's number of pods.
@@ -60,8 +65,9 @@ type Scale struct{ From, To int32 }
 // New makes an empty stage.
 func New(h hooks.Hooks, now time.Time) *Stage {
 	return &Stage{
-		Hooks: h, Now: now, Request: hooks.Request{Children: observe.Objects{}, Related: observe.Objects{}},
-		pods: map[string][]string{}, decoded: map[[2]string]decoded{}, idle: map[string]json.RawMessage{},
+		Hooks: h, Now: now, Agent: Agree,
+		Request: hooks.Request{Children: observe.Objects{}, Related: observe.Objects{}},
+		pods:    map[string][]string{}, decoded: map[[2]string]decoded{}, idle: map[string]json.RawMessage{},
 		controller: &metacontroller.Controller{Spec: metacontroller.Installed()},
 	}
 }
@@ -76,6 +82,7 @@ func (s *Stage) Clone() *Stage {
 	for kind, objects := range s.Request.Related {
 		clone.Request.Related[kind] = maps.Clone(objects)
 	}
+	clone.Agent = s.Agent
 	clone.decoded = maps.Clone(s.decoded)
 	for name, pods := range s.pods {
 		clone.pods[name] = slices.Clone(pods)
@@ -182,7 +189,7 @@ func (s *Stage) Run() (moved bool, err error) {
 	for _, kind := range []struct {
 		key string
 		run func(name string, data json.RawMessage) (bool, error)
-	}{{StatefulSets, s.runStatefulSet}, {Jobs, s.runJob}} {
+	}{{StatefulSets, s.runStatefulSet}, {Jobs, s.runJob}, {Deployments, s.runDeployment}} {
 		for _, name := range slices.Sorted(maps.Keys(s.Request.Children[kind.key])) {
 			changed, err := kind.run(name, s.Request.Children[kind.key][name])
 			if err != nil {

@@ -31,6 +31,7 @@ type Plan struct {
 	Decommission *Decommission `json:"decommission,omitempty"`
 	Rules        *Rules        `json:"rules,omitempty"`
 	Ensemble     *Ensemble     `json:"ensemble,omitempty"`
+	Restart      *Restart      `json:"restart,omitempty"`
 	Events       *Events       `json:"events,omitempty"`
 }
 

@@ -27,9 +27,10 @@ rules:
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list, watch]}
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
 
-  # It never uses these, but Kubernetes lets it grant a task only the rights that it holds.
+  # It never uses these, but Kubernetes lets it grant a task or an agent only the rights that it holds.
   - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, patch, delete]}
-  - {apiGroups: [""], resources: [pods], verbs: [get, delete]}
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, delete]}
+  - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   - {apiGroups: [""], resources: [events], verbs: [list]}
   - {apiGroups: [""], resources: [services, configmaps, serviceaccounts], verbs: [patch]}
   - {apiGroups: [apps], resources: [statefulsets, deployments], verbs: [patch]}

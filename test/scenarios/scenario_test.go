@@ -28,7 +28,7 @@ const (
 )
 
 // baseSpec is what each scenario's own spec is merged into.
-const baseSpec = `{version: 33.0.0, size: nano, rollout: {minReadySeconds: 0}, groups: {coordinator: {}, broker: {}}}`
+const baseSpec = `{version: 33.0.0, size: nano, agent: {disabled: true}, rollout: {minReadySeconds: 0, partialResults: Allow}, groups: {coordinator: {}, broker: {}}}`
 
 // scenario is one cluster in one test's namespace. Its methods fail the test.
 type scenario struct {

@@ -1,0 +1,115 @@
+package policy
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+)
+
+// hasAgent says whether the spec wants an agent.
+func (v *View) hasAgent() bool { return !v.Parent.Spec.Agent.Disabled }
+
+// readReport trusts the agent's report only while its pod is ready, and checks it like any other input.
+func (v *View) readReport() {
+	agent, holder := v.World.Deployment(v.Agent()), v.World.ConfigMaps[v.ReportConfigMap()]
+	var text string
+	if holder != nil {
+		text = holder.Data[api.ReportKey]
+	}
+	report := &api.Report{}
+	switch see := "; see `kubectl describe deployment " + v.Agent() + "`"; {
+	case agent == nil || !agent.Available():
+		v.silence = "the agent is not ready" + see
+	case text == "":
+		v.silence = "the agent has not reported yet" + see
+	case len(text) > api.MostReportBytes:
+		v.silence = fmt.Sprintf("the agent's report takes more than %d KiB", api.MostReportBytes>>10)
+	case json.Unmarshal([]byte(text), report) != nil || report.Protocol != api.AgentProtocol:
+		v.silence = "the agent's report cannot be read; delete the ConfigMap " + v.ReportConfigMap()
+	default:
+		v.Report = bounded(report)
+	}
+}
+
+// bounded cuts what the status repeats of a report down to size.
+func bounded(report *api.Report) *api.Report {
+	const mostItems, longestText = 20, 500
+	cut := func(texts ...*string) {
+		for _, text := range texts {
+			if len(*text) > longestText {
+				*text = strings.ToValidUTF8((*text)[:longestText], "") + "..."
+			}
+		}
+	}
+	health := &report.Health
+	cut(&health.Error, &health.CoordinatorLeader, &health.OverlordLeader)
+	for _, list := range []*[]string{&health.NotJoined, &health.UnavailableDatasources} {
+		*list = (*list)[:min(len(*list), mostItems)]
+		for i := range *list {
+			cut(&(*list)[i])
+		}
+	}
+	health.Tiers = health.Tiers[:min(len(health.Tiers), api.MostGroups)]
+	for i := range health.Tiers {
+		cut(&health.Tiers[i].Name)
+	}
+	report.Crashes = report.Crashes[:min(len(report.Crashes), mostItems)]
+	for i := range report.Crashes {
+		cut(&report.Crashes[i].Pod, &report.Crashes[i].Cause)
+	}
+	for i := range report.Answers {
+		cut(&report.Answers[i].WaitingFor)
+	}
+	for i := range report.Leaving {
+		cut(&report.Leaving[i].WaitingFor)
+	}
+	return report
+}
+
+// question is about some pods of a group. Its ID changes with every write to the StatefulSet's spec.
+func question(kind api.QuestionKind, g *Group, pods []string, more ...string) api.Question {
+	id := api.Checksum(slices.Concat([]string{string(kind), g.Live.UID, fmt.Sprint(g.Live.Generation)}, pods, more)...)
+	return api.Question{ID: id, Kind: kind, Group: g.Name, Pods: pods}
+}
+
+// answerTo is the agent's answer to just this question. Silence is a no that says what is missing.
+func (v *View) answerTo(q api.Question) (answer api.Answer, given bool) {
+	if v.Report == nil {
+		return api.Answer{Obstacle: api.Obstacle{WaitingFor: v.silence}}, false
+	}
+	if i := slices.IndexFunc(v.Report.Answers, func(a api.Answer) bool { return a.ID == q.ID }); i >= 0 {
+		answer = v.Report.Answers[i]
+	}
+	switch {
+	case answer.Yes || answer.WaitingFor != "":
+	case v.Report.Health.Error != "":
+		answer.WaitingFor = v.Report.Health.Error
+	default:
+		answer.WaitingFor = "the agent is checking"
+	}
+	answer.Remaining = max(answer.Remaining, 0)
+	return answer, answer.ID != "" && v.Report.Health.Error == ""
+}
+
+// ask puts a question to the agent, and gives its answer so far.
+func (d *Decision) ask(v *View, q api.Question) api.Answer {
+	d.Questions = append(d.Questions, q)
+	answer, _ := v.answerTo(q)
+	return answer
+}
+
+// crashOf says which pod of a group keeps crashing and why, or gives "".
+func (v *View) crashOf(g *Group) string {
+	if v.Report == nil {
+		return ""
+	}
+	for _, crash := range v.Report.Crashes {
+		if set, _, _ := api.SplitOrdinal(crash.Pod); set == g.StatefulSet {
+			return crash.Pod + " keeps crashing: " + crash.Cause
+		}
+	}
+	return ""
+}

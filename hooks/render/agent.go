@@ -1,0 +1,154 @@
+package render
+
+import (
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+)
+
+const (
+	// AgentComponent is the component label of the agent's objects.
+	AgentComponent api.Role = "agent"
+	// AgentPodName is the name label of its pod. It differs from Druid's so that nothing of Druid's selects it.
+	AgentPodName = "druid-agent"
+
+	agentPort      = "agent"
+	agentMemoryMiB = 160
+	passwordFile   = "password"
+	// mostLogs keeps the agent's Role small. For further pods it has the kubelet's word on a crash.
+	mostLogs = 1000
+)
+
+// AgentOptions are what the agent's Deployment takes from what runs.
+type AgentOptions struct {
+	Image    string
+	Replicas int32
+	// CA and Password are nil without TLS and without authentication.
+	CA, Password *api.KeyRef
+}
+
+func agentMeta(id api.Identity, name string) metav1.ObjectMeta {
+	return Meta(id, name, id.RoleLabels(AgentComponent))
+}
+
+func agentPodLabels(id api.Identity) map[string]string {
+	labels := id.RoleLabels(AgentComponent)
+	labels[api.NameLabel] = AgentPodName
+	return labels
+}
+
+// AgentDeployment never has two pods, since the agent is the one writer of the Coordinator's list of leaving servers.
+func AgentDeployment(cluster *api.Cluster, options AgentOptions) *appsv1.Deployment {
+	return &appsv1.Deployment{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"},
+		ObjectMeta: agentMeta(cluster.Identity, cluster.Agent()),
+		Spec: appsv1.DeploymentSpec{
+			Replicas: &options.Replicas,
+			Strategy: appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType},
+			Selector: &metav1.LabelSelector{MatchLabels: agentPodLabels(cluster.Identity)},
+			Template: agentPod(cluster, options),
+		},
+	}
+}
+
+func agentPod(cluster *api.Cluster, options AgentOptions) corev1.PodTemplateSpec {
+	get := func(path string) corev1.ProbeHandler {
+		return corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromString(agentPort), Scheme: corev1.URISchemeHTTP}}
+	}
+	resources := HelperResources(cluster.Spec, agentMemoryMiB)
+	main := corev1.Container{
+		Name:  "agent",
+		Image: options.Image,
+		Args: []string{
+			"agent", "--cluster", cluster.Name, "--namespace", cluster.Namespace, "--listen", ":" + strconv.Itoa(api.AgentPort),
+			"--coordinator", cluster.URL(api.Coordinator), "--overlord", cluster.URL(api.Overlord), "--pod-domain", cluster.PodDomain(),
+		},
+		Env:             []corev1.EnvVar{goMemoryLimit(resources)},
+		Ports:           []corev1.ContainerPort{{Name: agentPort, ContainerPort: api.AgentPort, Protocol: corev1.ProtocolTCP}},
+		Resources:       resources,
+		ReadinessProbe:  probe(get("/readyz"), 2*probePeriod),
+		LivenessProbe:   probe(get("/healthz"), longestSilence),
+		SecurityContext: RestrictedContainer(),
+	}
+	var files []corev1.VolumeProjection
+	mountKey := func(flag, file string, ref *api.KeyRef) {
+		if ref == nil {
+			return
+		}
+		main.Args = append(main.Args, flag, api.CredentialsPath+"/"+file)
+		// Without its Secret the agent still starts, and reports why Druid does not answer.
+		files = append(files, corev1.VolumeProjection{Secret: &corev1.SecretProjection{
+			LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name},
+			Items:                []corev1.KeyToPath{{Key: ref.Key, Path: file}}, Optional: new(true),
+		}})
+	}
+	mountKey("--ca-file", api.CAKey, options.CA)
+	mountKey("--password-file", passwordFile, options.Password)
+
+	pod := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: agentPodLabels(cluster.Identity)}, Spec: HelperPod(cluster.Spec)}
+	pod.Spec.ServiceAccountName, pod.Spec.Containers = cluster.Agent(), []corev1.Container{main}
+	if files != nil {
+		mountReadOnly(&pod, api.CredentialsVolume, api.CredentialsPath,
+			corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: files}})
+	}
+	return pod
+}
+
+// AgentService is what a Historical's preStop hook asks.
+func AgentService(id api.Identity) *corev1.Service {
+	return &corev1.Service{
+		TypeMeta:   serviceType,
+		ObjectMeta: agentMeta(id, id.Agent()),
+		Spec:       corev1.ServiceSpec{Selector: agentPodLabels(id), Ports: []corev1.ServicePort{servicePort(agentPort, api.AgentPort)}},
+	}
+}
+
+// AgentAccount is the agent's ServiceAccount.
+func AgentAccount(id api.Identity) *corev1.ServiceAccount {
+	return &corev1.ServiceAccount{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"}, ObjectMeta: agentMeta(id, id.Agent())}
+}
+
+// AgentRights let the agent write its report and events, and nothing else. It may read the logs of the given pods.
+// Metacontroller never updates a Role, so the name follows from the rules.
+func AgentRights(id api.Identity, pods []string) (*rbacv1.Role, *rbacv1.RoleBinding) {
+	read := []string{"get", "list", "watch"}
+	rule := func(group, resource string, verbs []string, names ...string) rbacv1.PolicyRule {
+		return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: []string{resource}, Verbs: verbs, ResourceNames: names}
+	}
+	rules := []rbacv1.PolicyRule{
+		rule("", "configmaps", read, id.AsksConfigMap(), id.ReportConfigMap()),
+		rule("", "configmaps", []string{"patch"}, id.ReportConfigMap()),
+		rule("", "pods", []string{"list"}),
+		rule("", "events", []string{"create"}),
+		rule("druid-hooks.dev", "druidclusters", read, id.Name),
+	}
+	if len(pods) > 0 {
+		rules = append(rules, rule("", "pods/log", []string{"get"}, pods[:min(len(pods), mostLogs)]...))
+	}
+	name, version := id.Agent()+"-"+api.Checksum(id.UID, string(encode(rules))), rbacv1.SchemeGroupVersion.String()
+	role := &rbacv1.Role{TypeMeta: metav1.TypeMeta{APIVersion: version, Kind: "Role"}, ObjectMeta: agentMeta(id, name), Rules: rules}
+	return role, &rbacv1.RoleBinding{
+		TypeMeta:   metav1.TypeMeta{APIVersion: version, Kind: "RoleBinding"},
+		ObjectMeta: agentMeta(id, name),
+		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: name},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: id.Agent(), Namespace: id.Namespace}},
+	}
+}
+
+// ReportConfigMap has no data, not even an empty map: Metacontroller would take the agent's key for ours, and remove it.
+func ReportConfigMap(id api.Identity) *corev1.ConfigMap {
+	return &corev1.ConfigMap{TypeMeta: configMapType, ObjectMeta: agentMeta(id, id.ReportConfigMap())}
+}
+
+// AsksConfigMap holds the asks.
+func AsksConfigMap(id api.Identity, asks *api.Asks) *corev1.ConfigMap {
+	return &corev1.ConfigMap{
+		TypeMeta: configMapType, ObjectMeta: agentMeta(id, id.AsksConfigMap()), Data: map[string]string{api.AsksKey: string(encode(asks))},
+	}
+}

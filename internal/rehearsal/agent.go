@@ -1,0 +1,62 @@
+package rehearsal
+
+import (
+	"encoding/json"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/hooks/render"
+)
+
+// Agree is the agent of a healthy Druid that can spare whatever it is asked for.
+func Agree(asks *api.Asks) *api.Report {
+	report := &api.Report{Health: api.Health{CoordinatorLeader: "a Coordinator", OverlordLeader: "an Overlord"}}
+	for _, q := range asks.Questions {
+		report.Answers = append(report.Answers, api.Answer{ID: q.ID, Yes: true, Pods: int32(len(q.Pods))})
+	}
+	return report
+}
+
+// runDeployment starts the agent, and lets it report.
+func (s *Stage) runDeployment(name string, data json.RawMessage) (bool, error) {
+	var deployment appsv1.Deployment
+	if err := json.Unmarshal(data, &deployment); err != nil || deployment.Labels[api.ComponentLabel] != string(render.AgentComponent) {
+		return false, err
+	}
+	count := *deployment.Spec.Replicas
+	if status := &deployment.Status; status.ObservedGeneration != deployment.Generation || status.AvailableReplicas != count {
+		status.ObservedGeneration, status.AvailableReplicas = deployment.Generation, count
+		return true, put(s.Request.Children, Deployments, name, &deployment)
+	}
+	if count == 0 {
+		return false, nil
+	}
+	return s.report(api.Identity{Name: deployment.Labels[api.InstanceLabel]})
+}
+
+func (s *Stage) report(id api.Identity) (bool, error) {
+	var questions, answers corev1.ConfigMap
+	var asks api.Asks
+	children := s.Request.Children[ConfigMaps]
+	listening := json.Unmarshal(children[id.AsksConfigMap()], &questions) == nil &&
+		json.Unmarshal(children[id.ReportConfigMap()], &answers) == nil && json.Unmarshal([]byte(questions.Data[api.AsksKey]), &asks) == nil
+	if !listening {
+		return false, nil
+	}
+	report := s.Agent(&asks)
+	report.Protocol = api.AgentProtocol
+	text, err := json.Marshal(report)
+	if err != nil || string(text) == answers.Data[api.ReportKey] {
+		return false, err
+	}
+	for _, q := range asks.Questions {
+		if !strings.Contains(answers.Data[api.ReportKey], q.ID) {
+			s.Events = append(s.Events, Event{Group: q.Group, Asked: &q})
+		}
+	}
+	answers.Data = map[string]string{api.ReportKey: string(text)}
+	return true, put(s.Request.Children, ConfigMaps, answers.Name, &answers)
+}
