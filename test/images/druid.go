@@ -21,7 +21,11 @@ type Release struct {
 // The releases that the tests run. docs/workload-tests.md says why these.
 var (
 	// Newest is the main target.
-	Newest = Release{Version: "33.0.0"}
+	Newest = Release{Version: "33.0.0", Extensions: map[string][]string{
+		"druid-kafka-indexing-service": {
+			"org.apache.druid.extensions:druid-kafka-indexing-service:33.0.0", "org.apache.kafka:kafka-clients:" + KafkaVersion,
+		},
+	}}
 	// Oldest is the newest release that the PostgreSQL extension links against.
 	Oldest = Release{Version: "28.0.0", Extensions: map[string][]string{
 		"postgresql-metadata-storage": {"org.apache.druid.extensions:postgresql-metadata-storage:29.0.0", "org.postgresql:postgresql:42.6.0"},

@@ -19,7 +19,7 @@ import (
 
 // jars is one directory of an image. Artifacts are written group:artifact[:version].
 type jars struct {
-	// Parent is the project whose POM picks the versions of dependencies.
+	// Parent is the project whose POM picks the versions of dependencies, if there is one.
 	Parent string
 	// Artifacts come with what they need at run time.
 	Artifacts []string
@@ -29,11 +29,12 @@ type jars struct {
 
 var pom = template.Must(template.New("pom").Funcs(template.FuncMap{"xml": coordinates}).Parse(`<project>
 <modelVersion>4.0.0</modelVersion>{{xml "dev.druid-hooks:image:1"}}<packaging>pom</packaging>
-<dependencyManagement><dependencies>
-<dependency>{{xml .Parent}}<type>pom</type><scope>import</scope></dependency>
-</dependencies></dependencyManagement>
+{{with .Parent}}<dependencyManagement><dependencies>
+<dependency>{{xml .}}<type>pom</type><scope>import</scope></dependency>
+</dependencies></dependencyManagement>{{end}}
 <dependencies>{{range .Artifacts}}
-<dependency>{{xml .}}<scope>runtime</scope><exclusions>{{range $.Without}}<exclusion>{{xml .}}</exclusion>{{end}}</exclusions></dependency>{{end}}
+<dependency>{{xml .}}<scope>runtime</scope>
+<exclusions>{{range $.Without}}<exclusion>{{xml .}}</exclusion>{{end}}</exclusions></dependency>{{end}}
 </dependencies>
 </project>`))
 

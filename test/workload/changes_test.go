@@ -139,7 +139,7 @@ func (c *cluster) assertDrains(t *testing.T, worker string, task *ingestion) {
 func (c *cluster) workerIsEnabled(ctx context.Context, pod string) (bool, error) {
 	server := c.server(pod, api.MiddleManager)
 	var enabled map[string]bool
-	err := call(ctx, "http://"+server+"/druid/worker/v1/enabled", nil, &enabled)
+	err := c.call(ctx, "http://"+server+"/druid/worker/v1/enabled", nil, &enabled)
 	if _, named := enabled[server]; err == nil && !named {
 		err = fmt.Errorf("the answer %v does not name %s", enabled, server)
 	}

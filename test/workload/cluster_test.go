@@ -5,6 +5,7 @@ package workload
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -27,10 +29,13 @@ import (
 type cluster struct {
 	ns   *harness.Namespace
 	name string
+	tls  bool
+	// caller is how the test calls its Druid.
+	caller
 }
 
 func newCluster(t *testing.T, name string) *cluster {
-	c := &cluster{ns: env.ForTest(t), name: name}
+	c := &cluster{ns: env.ForTest(t), name: name, caller: newCaller(nil)}
 	c.ns.Patience = 6 * time.Minute // dozens of JVMs may be starting on two cores
 	t.Cleanup(func() {
 		if !t.Failed() {
@@ -55,8 +60,18 @@ func step(t *testing.T, name string, do func(t *testing.T)) {
 // create applies a cluster with that spec.
 func (c *cluster) create(t *testing.T, spec string) {
 	t.Helper()
-	require.NoError(t, c.ns.Apply(t.Context(), fmt.Sprintf("apiVersion: druid-hooks.dev/v1\nkind: DruidCluster\nmetadata: {name: %s}\nspec:%s",
-		c.name, strings.ReplaceAll("\n"+spec, "\n", "\n  "))))
+	manifest := fmt.Sprintf("apiVersion: druid-hooks.dev/v1\nkind: DruidCluster\nmetadata: {name: %s}\nspec:%s",
+		c.name, strings.ReplaceAll("\n"+spec, "\n", "\n  "))
+	require.NoError(t, c.ns.Apply(t.Context(), manifest))
+}
+
+func (c *cluster) putSecret(t *testing.T, name string, data map[string]string) {
+	t.Helper()
+	secret, err := json.Marshal(corev1.Secret{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}, ObjectMeta: metav1.ObjectMeta{Name: name}, StringData: data,
+	})
+	require.NoError(t, err)
+	require.NoError(t, c.ns.Apply(t.Context(), string(secret)))
 }
 
 // edit merges YAML into the spec.
@@ -101,7 +116,8 @@ func (c *cluster) eventually(t *testing.T, check func(context.Context) error) {
 func (c *cluster) waitNoPods(t *testing.T) {
 	t.Helper()
 	c.eventually(t, func(ctx context.Context) error {
-		pods, err := c.ns.Client.CoreV1().Pods(c.ns.Name).List(ctx, metav1.ListOptions{LabelSelector: "statefulset.kubernetes.io/pod-name"})
+		ofStatefulSets := metav1.ListOptions{LabelSelector: "statefulset.kubernetes.io/pod-name"}
+		pods, err := c.ns.Client.CoreV1().Pods(c.ns.Name).List(ctx, ofStatefulSets)
 		if err == nil && len(pods.Items) > 0 {
 			err = fmt.Errorf("%s is still there", pods.Items[0].Name)
 		}
@@ -169,6 +185,28 @@ func (c *cluster) assertHealthyHistory(t *testing.T) {
 			assert.Less(t, record.Memory.PeakAnonymous, record.Memory.Limit, "memory of %s", pod)
 		}
 	}
+}
+
+// assertNoneShows looks for secrets in every log, command line and object but the Secrets, and in more texts, by name.
+func (c *cluster) assertNoneShows(t *testing.T, more map[string]string, secrets ...string) {
+	t.Helper()
+	texts, err := node.Logs(c.ns.Name)
+	require.NoError(t, err)
+	maps.Copy(texts, more)
+	texts["hook"] = c.ns.HookLog()
+	texts["objects"] = c.kubectl(t, "get", "druidclusters,configmaps,jobs,roles,statefulsets,events", "-o", "json")
+	for pod := range node.Records(c.ns.Name) {
+		texts["command lines of "+pod] = c.commandLines(pod)
+	}
+	for where, text := range texts {
+		for _, secret := range secrets {
+			assert.False(t, strings.Contains(text, secret), where)
+		}
+	}
+}
+
+func (c *cluster) commandLines(pod string) string {
+	return strings.Join(node.Records(c.ns.Name)[pod].CommandLines, "\n")
 }
 
 // kubectl runs in the cluster's namespace.

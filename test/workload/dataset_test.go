@@ -43,13 +43,42 @@ func newDataset(name string, rows int) *dataset {
 	for range rows {
 		at := firstDay.Add(time.Duration(random.Int64N(int64(days * 24 * time.Hour))))
 		channel, added := channels[random.IntN(len(channels))], random.Int64N(10_000)
-		d.csv = fmt.Appendf(d.csv, "%d,%s,page-%d,user-%d,%d\n", at.UnixMilli(), channel, random.IntN(rows), random.IntN(5000), added)
+		page, editor := random.IntN(rows), random.IntN(5000)
+		d.csv = fmt.Appendf(d.csv, "%d,%s,page-%d,user-%d,%d\n", at.UnixMilli(), channel, page, editor, added)
 		d.sums[channel] = sum{d.sums[channel].Edits + 1, d.sums[channel].Added + added}
 	}
 	return d
 }
 
 func (d *dataset) owns(segment string) bool { return strings.HasPrefix(segment, d.name+"_2024-") }
+
+// halves splits the rows.
+func (d *dataset) halves() (first, second []byte) {
+	half := bytes.LastIndexByte(d.csv[:len(d.csv)/2], '\n') + 1
+	return d.csv[:half], d.csv[half:]
+}
+
+var csvFormat = object{"type": "csv", "columns": []string{"time", "channel", "page", "editor", "added"}}
+
+// schema makes a segment for each day, or other granularity.
+func (d *dataset) schema(granularity string) object {
+	return object{
+		"dataSource":     d.name,
+		"timestampSpec":  object{"column": "time", "format": "millis"},
+		"dimensionsSpec": object{"dimensions": []any{"channel", "page", "editor", object{"type": "long", "name": "added"}}},
+		"granularitySpec": object{"segmentGranularity": granularity, "rollup": false,
+			"intervals": []string{fmt.Sprintf("%s/P%dD", firstDay.Format(time.DateOnly), days)}},
+	}
+}
+
+func (d *dataset) inline() object { return object{"type": "inline", "data": string(d.csv)} }
+
+func batchTask(id string, schema, source object) object {
+	return object{"type": "index", "id": id, "spec": object{
+		"dataSchema": schema,
+		"ioConfig":   object{"type": "index", "inputSource": source, "inputFormat": csvFormat},
+	}}
+}
 
 // ingestion is a batch task that reads a dataset from the test, and runs until the test lets it have the second half.
 type ingestion struct {
@@ -71,40 +100,21 @@ func (c *cluster) startIngestion(t, owner *testing.T, data *dataset) *ingestion 
 	require.NoError(t, err)
 	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// A write that fails shows as a failed task or a wrong sum.
-		half := bytes.LastIndexByte(data.csv[:len(data.csv)/2], '\n') + 1
-		_, _ = w.Write(data.csv[:half])
+		first, second := data.halves()
+		_, _ = w.Write(first)
 		_ = http.NewResponseController(w).Flush()
 		announce()
 		select {
 		case <-finishing:
-			_, _ = w.Write(data.csv[half:])
+			_, _ = w.Write(second)
 		case <-r.Context().Done():
 		}
 	})}
 	go func() { _ = server.Serve(listener) }() // ends with Close
 	owner.Cleanup(func() { server.Close() })
 
-	spec := object{"type": "index", "id": task.id, "spec": object{
-		"dataSchema": object{
-			"dataSource":     data.name,
-			"timestampSpec":  object{"column": "time", "format": "millis"},
-			"dimensionsSpec": object{"dimensions": []any{"channel", "page", "editor", object{"type": "long", "name": "added"}}},
-			"granularitySpec": object{"segmentGranularity": "day", "rollup": false,
-				"intervals": []string{fmt.Sprintf("%s/P%dD", firstDay.Format(time.DateOnly), days)}},
-		},
-		"ioConfig": object{
-			"type":        "index",
-			"inputSource": object{"type": "http", "uris": []string{"http://" + listener.Addr().String() + "/edits.csv"}},
-			"inputFormat": object{"type": "csv", "columns": []string{"time", "channel", "page", "editor", "added"}},
-		},
-	}}
-	// A new Overlord takes a moment to lead. The id keeps a retry from making a second task.
-	c.eventually(t, func(ctx context.Context) error {
-		if _, err := c.taskStatus(ctx, task.id); err == nil {
-			return nil
-		}
-		return call(ctx, c.router("/druid/indexer/v1/task"), spec, &object{})
-	})
+	source := object{"type": "http", "uris": []string{"http://" + listener.Addr().String() + "/edits.csv"}}
+	c.submit(t, batchTask(task.id, data.schema("day"), source))
 	return task
 }
 
@@ -146,7 +156,7 @@ func (c *cluster) checkSums(ctx context.Context, data *dataset) error {
 		Channel string
 		sum
 	}
-	err := call(ctx, c.router("/druid/v2/sql"), object{
+	err := c.call(ctx, c.router("/druid/v2/sql"), object{
 		"query":   fmt.Sprintf(`SELECT channel, COUNT(*) AS edits, SUM(added) AS added FROM %q GROUP BY channel`, data.name),
 		"context": object{"useCache": false, "useResultLevelCache": false},
 	}, &rows)

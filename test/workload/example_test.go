@@ -11,14 +11,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"druid-hooks.dev/druid-hooks/test/harness"
 	"druid-hooks.dev/druid-hooks/test/images"
 )
 
 func TestSmallestExample(t *testing.T) {
-	firstInTurn(t)
-	manifest, err := harness.ReadFile("examples/smallest.yaml")
-	require.NoError(t, err)
+	inTurn(t)
+	manifest := readPage(t, "examples/smallest.yaml")
+	shown := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(readPage(t, "README.md"))
+	require.NotNil(t, shown)
+	require.YAMLEq(t, manifest, shown[1], "the README shows another cluster")
 	if newest.Version != images.Newest.Version {
 		// DRUID_HOME holds another release.
 		manifest = regexp.MustCompile(`(?m)^  version: .*`).ReplaceAllString(manifest, "  version: "+newest.Version)
@@ -37,6 +38,8 @@ func TestSmallestExample(t *testing.T) {
 		c.waitReady(t)
 		task = c.load(t, data)
 		assertNothingLost(t)
+		// This node does not enforce them.
+		assert.NotEmpty(t, c.kubectl(t, "get", "networkpolicies", "-o", "jsonpath={.items[*].metadata.name}"))
 	})
 	step(t, "survives the deletion of every pod", func(t *testing.T) {
 		c.replacePods(t, slices.Collect(maps.Keys(c.starts()))...)

@@ -1,6 +1,6 @@
 //go:build druid
 
-// Package workload runs druid-hooks with real Druid, ZooKeeper, PostgreSQL and S3.
+// Package workload runs druid-hooks with real Druid, ZooKeeper, PostgreSQL, S3 and Kafka.
 // docs/workload-tests.md says what is real, and what is shown.
 package workload
 
@@ -16,6 +16,7 @@ import (
 	"druid-hooks.dev/druid-hooks/test/harness"
 	"druid-hooks.dev/druid-hooks/test/images"
 	"druid-hooks.dev/druid-hooks/test/kubelet"
+	"druid-hooks.dev/druid-hooks/test/monitoring"
 	"druid-hooks.dev/druid-hooks/test/tools"
 )
 
@@ -24,7 +25,10 @@ const (
 	zooKeeperVersion = "3.9.5"
 	zooKeeperImage   = "zookeeper:" + zooKeeperVersion
 	postgresImage    = "postgres"
+	kafkaImage       = "kafka"
 	s3Image          = "seaweedfs"
+	// securedImage has the extensions for TLS and basic authentication.
+	securedImage = "druid-secured"
 	// measuredImage is the newest Druid with the JVM's own compilers, and its whole heap resident.
 	measuredImage = "druid-for-measuring"
 )
@@ -35,8 +39,10 @@ const binaryVariable = "DRUID_HOOKS_TEST_BINARY"
 var (
 	env  *harness.Env
 	node *kubelet.Kubelet
-	// newest and oldest are the Druid releases that are run.
-	newest, oldest images.Druid
+	// These are the Druid releases that are run.
+	newest, oldest, secured images.Druid
+	// These are paths of programs.
+	prometheus, kubeStateMetrics string
 )
 
 func TestMain(m *testing.M) {
@@ -70,23 +76,32 @@ func download() error {
 }
 
 func catalog(ctx context.Context, binary string) (map[string]images.Image, error) {
-	var newestErr, oldestErr error
-	newest, newestErr = images.Newest.Assemble(ctx)
-	oldest, oldestErr = images.Oldest.Assemble(ctx)
-	zooKeeper, zooKeeperErr := images.ZooKeeper(ctx, zooKeeperVersion)
-	postgres, postgresErr := images.PostgreSQL(ctx)
-	s3, s3Err := images.SeaweedFS(ctx)
+	var (
+		zooKeeper, postgres, s3, kafka images.Image
+		errs                           [9]error
+	)
+	newest, errs[0] = images.Newest.Assemble(ctx)
+	oldest, errs[1] = images.Oldest.Assemble(ctx)
+	secured, errs[2] = images.Secured.Assemble(ctx)
+	zooKeeper, errs[3] = images.ZooKeeper(ctx, zooKeeperVersion)
+	postgres, errs[4] = images.PostgreSQL(ctx)
+	s3, errs[5] = images.SeaweedFS(ctx)
+	kafka, errs[6] = images.Kafka(ctx)
+	prometheus, errs[7] = monitoring.Prometheus(ctx, "prometheus")
+	kubeStateMetrics, errs[8] = monitoring.KubeStateMetrics(ctx)
 	all := map[string]images.Image{
 		harness.Image:  images.Binary(binary),
 		zooKeeperImage: zooKeeper.WithJVMDefaults(images.QuickStart),
 		postgresImage:  postgres,
 		s3Image:        s3,
+		kafkaImage:     kafka.WithJVMDefaults(images.QuickStart),
+		securedImage:   secured.WithJVMDefaults(images.QuickStart),
 		measuredImage:  newest.WithJVMDefaults("-XX:+AlwaysPreTouch"),
 	}
 	for _, druid := range []images.Druid{newest, oldest} {
 		all[druid.Reference()] = druid.WithJVMDefaults(images.QuickStart)
 	}
-	return all, errors.Join(newestErr, oldestErr, zooKeeperErr, postgresErr, s3Err, addSecured(ctx, all))
+	return all, errors.Join(errs[:]...)
 }
 
 func run(m *testing.M) (code int, err error) {
@@ -102,11 +117,12 @@ func run(m *testing.M) (code int, err error) {
 		return 0, err
 	}
 	defer env.Stop()
-	node, err = kubelet.Start(ctx, env.NodeClient, kubelet.Options{Dir: env.Dir, APIServer: env.ControlPlane.Address, Images: available})
-	if err != nil {
+	options := kubelet.Options{Dir: env.Dir, APIServer: env.ControlPlane.Address, Images: available}
+	if node, err = kubelet.Start(ctx, env.NodeClient, options); err != nil {
 		return 0, err
 	}
-	fmt.Printf("Druid %s and %s, and ZooKeeper %s, on %s\nlogs: %s\n", newest.Version, oldest.Version, zooKeeperVersion, env, env.Dir)
+	fmt.Printf("Druid %s and %s, and ZooKeeper %s, on %s\nlogs: %s\n",
+		newest.Version, oldest.Version, zooKeeperVersion, env, env.Dir)
 
 	// The scenarios mostly wait, so more of them run at once than there are cores. -parallel still wins.
 	if err := flag.Set("test.parallel", "8"); err != nil {

@@ -106,7 +106,7 @@ func (c *cluster) queryHard(t *testing.T, datasets []*dataset) {
 			for time.Now().Before(end) || sent.Load() < leastQueries {
 				n := int(sent.Add(1))
 				query := fmt.Sprintf(heavyQueries[n%len(heavyQueries)], datasets[n/len(heavyQueries)%len(datasets)].name)
-				if !assert.NoError(t, call(t.Context(), c.router("/druid/v2/sql"), object{"query": query, "context": object{"useCache": false}}, new(string)), query) {
+				if !assert.NoError(t, c.call(t.Context(), c.router("/druid/v2/sql"), object{"query": query, "context": object{"useCache": false}}, new(string)), query) {
 					return
 				}
 			}

@@ -3,20 +3,13 @@
 package workload
 
 import (
-	"context"
-	"os"
-	"os/exec"
-	"regexp"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/test/harness"
-	"druid-hooks.dev/druid-hooks/test/tools"
 )
 
 func TestDruidOnAChangingEnsemble(t *testing.T) {
@@ -47,7 +40,7 @@ func TestDruidOnAChangingEnsemble(t *testing.T) {
 	})
 
 	step(t, "the playbook brings Druid back", func(t *testing.T) {
-		c.follow(t, "docs/zookeeper-recovery.md", 5)
+		c.follow(t, readPage(t, "docs/zookeeper-recovery.md"), 5)
 		c.waitSums(t, edits)
 	})
 
@@ -59,28 +52,4 @@ func TestDruidOnAChangingEnsemble(t *testing.T) {
 		assert.Equal(t, before, c.druidStarts())
 	})
 	c.assertHealthyHistory(t)
-}
-
-var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
-
-// follow runs the sh blocks of a page of the manual, with kubectl pointed at the cluster's namespace.
-func (c *cluster) follow(t *testing.T, page string, steps int) {
-	t.Helper()
-	text, err := harness.ReadFile(page)
-	require.NoError(t, err)
-	kubectl, err := tools.Kubectl.Find(t.Context())
-	require.NoError(t, err)
-	blocks := shellBlock.FindAllStringSubmatch(text, -1)
-	require.Len(t, blocks, steps)
-	for i, block := range blocks {
-		ctx, cancel := context.WithTimeout(t.Context(), c.ns.Patience)
-		cmd := exec.CommandContext(ctx, "sh", "-ec", `kubectl() { command "$KUBECTL" --namespace "$NAMESPACE" "$@"; }`+"\n"+block[1])
-		cmd.Env = append(os.Environ(), "KUBECTL="+kubectl, "NAMESPACE="+c.ns.Name, "KUBECONFIG="+c.ns.Kubeconfig, "KUBECACHEDIR="+t.TempDir())
-		cmd.WaitDelay = time.Second
-		began := time.Now()
-		output, err := cmd.CombinedOutput()
-		cancel()
-		require.NoError(t, err, "step %d:\n%s\n%s", i+1, block[1], output)
-		t.Logf("step %d took %s", i+1, time.Since(began).Round(time.Second))
-	}
 }

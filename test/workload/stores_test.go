@@ -5,6 +5,7 @@ package workload
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -50,6 +51,8 @@ configFiles:
 podTemplate:
   spec:
     securityContext: {$patch: replace, runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
+rules:
+  default: [{type: loadForever, tieredReplicants: {hot: 1}}]
 groups:
   coordinator: {resources: &room {requests: {cpu: 500m, memory: 5Gi}}}
   overlord: {resources: *room}
@@ -71,7 +74,7 @@ rules:
 `
 
 func TestPostgreSQLAndS3(t *testing.T) {
-	firstInTurn(t)
+	inTurn(t)
 	c := newCluster(t, "druid")
 	edits, more := newDataset("edits", 20_000), newDataset("more", 20_000)
 	var peonTask string
@@ -87,6 +90,13 @@ func TestPostgreSQLAndS3(t *testing.T) {
 		user, err := node.Exec(t.Context(), c.ns.Name, "druid-hot-0", "stat", "-c", "%u", "/proc/1")
 		require.NoError(t, err)
 		assert.Equal(t, fmt.Sprintln(assignedUser), user)
+	})
+	step(t, "only the roles that use deep storage have its keys", func(t *testing.T) {
+		for _, group := range []string{"coordinator", "overlord", "broker", "router", "hot", "middlemanager"} {
+			secrets := c.kubectl(t, "get", "pod", "druid-"+group+"-0", "-o", "jsonpath={..secretKeyRef.name}")
+			assert.Equal(t, slices.Contains([]string{"overlord", "hot", "middlemanager"}, group),
+				slices.Contains(strings.Fields(secrets), "s3"), group)
+		}
 	})
 	step(t, "a MiddleManager loads data, and rules spread it over the tiers", func(t *testing.T) {
 		found, err := c.ns.Cluster(t.Context(), c.name)
@@ -117,7 +127,7 @@ func TestPostgreSQLAndS3(t *testing.T) {
 
 	byHand := []object{{"type": "loadForever", "tieredReplicants": object{"hot": 1, "cold": 1}}}
 	step(t, "an Indexer loads data, and rules that were not edited are not sent again", func(t *testing.T) {
-		require.NoError(t, call(t.Context(), c.router("/druid/coordinator/v1/rules/_default"), byHand, new(string)))
+		require.NoError(t, c.call(t.Context(), c.router("/druid/coordinator/v1/rules/_default"), byHand, new(string)))
 		c.edit(t, "groups: {middlemanager: null, indexer: {resources: {requests: {cpu: 500m, memory: 5Gi}}}}")
 		c.waitReady(t)
 		assert.NotContains(t, c.pods(t), "druid-middlemanager-0")
@@ -131,7 +141,7 @@ func TestPostgreSQLAndS3(t *testing.T) {
 		c.edit(t, "rules: {datasources: null}")
 		c.eventually(t, func(ctx context.Context) error {
 			var rules []object
-			err := call(ctx, c.router("/druid/coordinator/v1/rules/edits"), nil, &rules)
+			err := c.call(ctx, c.router("/druid/coordinator/v1/rules/edits"), nil, &rules)
 			if err == nil && len(rules) > 0 {
 				err = fmt.Errorf("the rules are still %v", rules)
 			}
@@ -139,17 +149,9 @@ func TestPostgreSQLAndS3(t *testing.T) {
 		})
 	})
 	step(t, "no log or command line shows a secret", func(t *testing.T) {
-		texts, err := node.Logs(c.ns.Name)
-		require.NoError(t, err)
-		texts["task log"] = c.taskLog(t, peonTask) // this Indexer's tasks write to its pod's log
-		for pod, record := range node.Records(c.ns.Name) {
-			texts["command lines of "+pod] = strings.Join(record.CommandLines, "\n")
-		}
-		texts["hook"] = c.ns.HookLog()
-		require.Contains(t, texts["command lines of druid-middlemanager-0"], "internal peon")
-		for where, text := range texts {
-			assert.False(t, strings.Contains(text, secretMarker), where)
-		}
+		require.Contains(t, c.commandLines("druid-middlemanager-0"), "internal peon")
+		// This Indexer's tasks write to its pod's log.
+		c.assertNoneShows(t, map[string]string{"task log": c.taskLog(t, peonTask)}, secretMarker)
 	})
 	c.assertHealthyHistory(t)
 }

@@ -6,46 +6,30 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-
-	"druid-hooks.dev/druid-hooks/test/certificates"
-	"druid-hooks.dev/druid-hooks/test/images"
-	"druid-hooks.dev/druid-hooks/test/monitoring"
+	"time"
 )
 
-// securedImage has the extensions for TLS and basic authentication.
-const securedImage = "druid-secured"
-
-var (
-	secured                      images.Druid
-	prometheus, kubeStateMetrics string
-)
-
-func addSecured(ctx context.Context, all map[string]images.Image) error {
-	var errs [3]error
-	secured, errs[0] = images.Secured.Assemble(ctx)
-	prometheus, errs[1] = monitoring.Prometheus(ctx, "prometheus")
-	kubeStateMetrics, errs[2] = monitoring.KubeStateMetrics(ctx)
-	all[securedImage] = secured.WithJVMDefaults(images.QuickStart)
-	return errors.Join(errs[:]...)
-}
-
-// caller verifies Druid's certificate, and signs in if it has a user.
+// caller is a client of Druid, which signs in if it has a user.
 type caller struct {
 	client         *http.Client
 	user, password string
 }
 
-func newCaller(ca *certificates.Authority, user, password string) caller {
-	transport := &http.Transport{DisableKeepAlives: true, DialContext: node.Dial, TLSClientConfig: &tls.Config{RootCAs: ca.Pool()}}
-	return caller{&http.Client{Timeout: web.Timeout, Transport: transport}, user, password}
+// newCaller makes a connection for each request, so that it goes wherever the Service leads now. Nothing is retried.
+func newCaller(roots *x509.CertPool) caller {
+	transport := &http.Transport{DisableKeepAlives: true, DialContext: node.Dial, TLSClientConfig: &tls.Config{RootCAs: roots}}
+	return caller{client: &http.Client{Timeout: 2 * time.Minute, Transport: transport}}
 }
 
-// call is like the function of that name.
+func (c caller) as(user, password string) caller { return caller{c.client, user, password} }
+
+// call sends JSON if there is a request, and decodes the answer into a *string as text, and otherwise as JSON.
 func (c caller) call(ctx context.Context, url string, request, answer any) error {
 	method := http.MethodGet
 	var body bytes.Buffer
