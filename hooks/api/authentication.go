@@ -15,22 +15,33 @@ type Authentication struct {
 	Basic *BasicAuthentication `json:"basic"`
 }
 
-// BasicAuthentication seeds Druid's first two users. A later change to a Secret does not change them in Druid.
+// BasicAuthentication gives Druid two users. To change a password, name another Secret or key:
+// an edit of a Secret does not reach Druid.
 type BasicAuthentication struct {
-	// The first password of the user admin.
-	// +required
-	AdminPasswordFrom *ValueFrom `json:"adminPasswordFrom"`
-	// The password of the user druid_system, with which Druid's processes and the drains call Druid.
-	// +required
-	InternalPasswordFrom *ValueFrom `json:"internalPasswordFrom"`
+	// The password of the user admin. Default: the key admin of the Secret <cluster>-generated-passwords, which is generated once.
+	AdminPasswordFrom *ValueFrom `json:"adminPasswordFrom,omitempty"`
+	// The password of the user druid_system, with which Druid's processes and the drains call Druid. Changing it takes a stop.
+	// Default: the key internal of that same Secret.
+	InternalPasswordFrom *ValueFrom `json:"internalPasswordFrom,omitempty"`
 	// The name under which the metadata store holds the users. Set it to keep those of an earlier installation. Default: basic.
 	AuthenticatorName string `json:"authenticatorName,omitempty"`
 	// The name under which the metadata store holds the roles. Default: basic.
 	AuthorizerName string `json:"authorizerName,omitempty"`
 }
 
-// InternalUser is who Druid's processes and the drains call Druid as.
-const InternalUser = "druid_system"
+// Druid's two users. Its processes and the drains call Druid as InternalUser.
+const (
+	AdminUser    = "admin"
+	InternalUser = "druid_system"
+)
+
+// The fields that give their passwords, and the keys of the generated ones.
+const (
+	AdminPasswordField    = "spec.authentication.basic.adminPasswordFrom"
+	InternalPasswordField = "spec.authentication.basic.internalPasswordFrom"
+	AdminKey              = "admin"
+	InternalKey           = "internal"
+)
 
 const chainProperty = "druid.auth.authenticatorChain"
 
@@ -40,6 +51,23 @@ func (c *Cluster) BasicAuthentication() *BasicAuthentication {
 		return nil
 	}
 	return c.Spec.Authentication.Basic
+}
+
+// GeneratedPasswords names the Secret with the passwords that the spec does not give.
+func (id Identity) GeneratedPasswords() string { return id.Name + "-generated-passwords" }
+
+// AdminPassword is where AdminUser's password is. Authentication must be on.
+func (c *Cluster) AdminPassword() *ValueFrom {
+	return cmp.Or(c.BasicAuthentication().AdminPasswordFrom, c.generated(AdminKey))
+}
+
+// InternalPassword is where InternalUser's password is. Authentication must be on.
+func (c *Cluster) InternalPassword() *ValueFrom {
+	return cmp.Or(c.BasicAuthentication().InternalPasswordFrom, c.generated(InternalKey))
+}
+
+func (c *Cluster) generated(key string) *ValueFrom {
+	return &ValueFrom{SecretKeyRef: &KeyRef{Name: c.GeneratedPasswords(), Key: key}}
 }
 
 // Authenticator is the authenticator's name in Druid.
@@ -56,7 +84,7 @@ func (r *resolver) authentication() {
 	basic := r.BasicAuthentication()
 	if basic == nil {
 		if r.Spec.Authentication != nil {
-			r.Add(field, "give it adminPasswordFrom and internalPasswordFrom", "is missing")
+			r.Add(field, "write basic: {}, which generates the passwords", "is missing")
 		}
 		if i := slices.IndexFunc(r.Groups, hasOwnChain); i >= 0 {
 			chain, _, _ := r.Groups[i].Setting(chainProperty)
@@ -64,8 +92,8 @@ func (r *resolver) authentication() {
 		}
 		return
 	}
-	r.password(field+".adminPasswordFrom", basic.AdminPasswordFrom)
-	r.password(field+".internalPasswordFrom", basic.InternalPasswordFrom)
+	r.secretFrom(AdminPasswordField, basic.AdminPasswordFrom)
+	r.secretFrom(InternalPasswordField, basic.InternalPasswordFrom)
 	for _, name := range [][2]string{{".authenticatorName", basic.Authenticator()}, {".authorizerName", basic.Authorizer()}} {
 		if !securityName.MatchString(name[1]) {
 			r.Add(field+name[0], "start with a letter, and use letters, digits, '-' and '_'", "%s is not a plain name", Quote(name[1]))
@@ -80,13 +108,6 @@ func (r *resolver) authentication() {
 func hasOwnChain(g *Group) bool {
 	_, chain, ok := g.Setting(chainProperty)
 	return ok && strings.Join(strings.Fields(chain), "") != `["allowAll"]`
-}
-
-func (r *resolver) password(field string, from *ValueFrom) {
-	if from == nil {
-		r.Add(field, "name a Secret's key in secretKeyRef", "is missing")
-	}
-	r.secretFrom(field, from)
 }
 
 // listKeeps refuses a list of the user's that would lock Druid's own processes out.

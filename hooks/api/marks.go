@@ -26,6 +26,8 @@ const (
 	// MetadataStoreMark and DeepStorageMark say which stores a Coordinator's data is in.
 	MetadataStoreMark = "druid-hooks.dev/metadata-store"
 	DeepStorageMark   = "druid-hooks.dev/deep-storage"
+	// PasswordsMark lists, on a Coordinator, the keys of Secrets whose passwords Druid's two users may have.
+	PasswordsMark = "druid-hooks.dev/passwords"
 	// KeptMark is the count that the group runs at, or returns to after a stop.
 	KeptMark = "druid-hooks.dev/replicas-kept"
 	// AskedMark is a count that the floor undid, as <count>@<generation of the spec>.

@@ -41,10 +41,10 @@ func TestSecurityThatCannotWorkIsRefused(t *testing.T) {
 	const basic = "spec.authentication.basic"
 	assertRefusals(t, []refusal{
 		{"tls: {}", "spec.tls.secretName", "missing"},
-		{"authentication: {}", basic, "adminPasswordFrom"},
+		{"authentication: {}", basic, "basic: {}"},
 		{
-			"authentication: {basic: {adminPasswordFrom: {secretKeyRef: {name: p, key: k}}}}", basic + ".internalPasswordFrom",
-			"missing",
+			"authentication: {basic: {internalPasswordFrom: {}}}", basic + ".internalPasswordFrom",
+			"secretKeyRef",
 		},
 		{strings.Replace(withLogins, "secretKeyRef", "configMapKeyRef", 1), basic + ".adminPasswordFrom", "Secret"},
 		{"authentication: {basic: {authenticatorName: a.b, " + passwords + "}}", basic + ".authenticatorName", "plain name"},

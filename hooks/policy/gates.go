@@ -44,6 +44,7 @@ var (
 	GateServiceAccountMissing = GateName{"ServiceAccountMissing", ""}
 	GateConfigMapMissing      = GateName{"ConfigMapMissing", "WaitingForTurn"}
 	GateVolumesChanging       = GateName{"VolumesChanging", "Replacing"}
+	GatePasswordNotSet        = GateName{"PasswordNotSet", "WaitingForTurn"}
 
 	GateWaitingForTurn = GateName{"WaitingForTurn", "WaitingForTurn"}
 	GatePodNotReady    = GateName{"PodNotReady", ""}

@@ -19,7 +19,7 @@ func ForSync() Stages {
 			InvalidSpec, Pause, ApplyMode, Adoption, NameClashes, Copies,
 			Objects, Prerequisites, NewerOutput, Turns, OnePodAtATime,
 			Floor, Autoscalers, HandOver, Drain, Ensemble, Stop, StillInUse,
-			VolumeSet, GrowthRecords, LoadRules, Stores,
+			VolumeSet, GrowthRecords, LoadRules, Passwords, Stores,
 		},
 		Changes:   []func(*View, Limits) Decision{Rollout, StoppedMarks, Removal},
 		FollowUps: []func(*View, Outcomes) Decision{Growth, SegmentCache, UnusedClaims, Readiness, Refusals},

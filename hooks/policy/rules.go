@@ -3,6 +3,7 @@ package policy
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -11,7 +12,7 @@ import (
 )
 
 // LoadRules sends spec.rules to the Coordinator when they or the database change, and never otherwise.
-// The completed Job stays, as the record of what was sent.
+// They wait for the tiers that they load. The completed Job stays, as the record of what was sent.
 func LoadRules(v *View) (d Decision) {
 	rules, records := v.Parent.Spec.Rules, v.Tasks.Of(task.KindRules)
 	if v.Scopes.KeepAny(api.LoadRules) {
@@ -21,13 +22,16 @@ func LoadRules(v *View) (d Decision) {
 	if rules == nil {
 		return d
 	}
-	plan := task.Rules{Coordinator: v.coordinator(), Rules: *rules, Cleared: droppedDatasources(records, rules), Store: v.rulesStore()}
+	tiers, unready := v.loadedTiers(rules)
+	plan := task.Rules{
+		Coordinator: v.coordinator(), Rules: *rules, Cleared: droppedDatasources(records, rules), Store: v.rulesStore(), Tiers: tiers,
+	}
 	record := v.coveringRules(records, plan)
-	hasCoordinator := slices.ContainsFunc(v.WithRole(api.Coordinator), func(g *Group) bool { return g.Ready() > 0 })
+	mayRun := v.hasCoordinator() && len(unready) == 0
 	switch {
-	case record.Succeeded() || (record != nil && hasCoordinator):
+	case record.Succeeded() || (record != nil && mayRun):
 		d.Continue(record)
-	case hasCoordinator:
+	case mayRun:
 		record = d.Run(v, task.Task{Plan: task.Plan{Rules: &plan}})
 	default:
 		record = nil
@@ -35,20 +39,30 @@ func LoadRules(v *View) (d Decision) {
 	if record == nil {
 		d.Remember(records...)
 	}
-	if record.Succeeded() || v.Stopping() {
-		return d
+	if !record.Succeeded() && !v.Stopping() {
+		d.Track(v.sendingRules(record, unready))
 	}
+	return d
+}
+
+func (v *View) sendingRules(record *task.Record, unreadyTiers []string) Progress {
+	const startTier = "see why the tier's Historicals do not start, or load another tier in spec.rules"
 	step := Progress{
 		Step: "rules", Condition: api.Reconciling, Reason: "SendingRules", FailedReason: "RulesNotSent",
 		Message: "sending spec.rules: " + v.taskState(record), Advice: "the Coordinator must be ready and take our credentials",
 	}
-	if !hasCoordinator {
+	switch {
+	case !v.hasCoordinator():
 		step.Message = "spec.rules are sent once a Coordinator is ready"
-	} else if record.Failed() || refusedCredentials(record) != "" {
+	case len(unreadyTiers) > 0:
+		step.Message = "spec.rules are sent once the tier " + strings.Join(unreadyTiers, " and the tier ") + " has a ready Historical"
+		step.Advice = startTier
+	case record != nil && record.Note.Progress != "":
+		step.Message, step.Advice = "sending spec.rules: "+record.Note.Progress, startTier
+	case record.Failed() || refusedCredentials(record) != "":
 		step.Message, step.Failure = "cannot send spec.rules", record.Trouble()
 	}
-	d.Track(step)
-	return d
+	return step
 }
 
 // sentRules are the last that reached Druid, or nil.
@@ -86,7 +100,7 @@ func (v *View) coveringRules(records task.Records, plan task.Rules) *task.Record
 	for _, record := range records {
 		old := record.Plan.Rules
 		uncovered := slices.ContainsFunc(plan.Cleared, func(name string) bool { return !slices.Contains(old.Cleared, name) })
-		reaches := record.Succeeded() || old.Coordinator.Equal(plan.Coordinator)
+		reaches := record.Succeeded() || (old.Coordinator.Equal(plan.Coordinator) && slices.Equal(old.Tiers, plan.Tiers))
 		if equality.Semantic.DeepEqual(old.Rules, plan.Rules) && !uncovered && reaches && v.inThisStore(record) {
 			return record
 		}

@@ -51,6 +51,7 @@ func NewView(parent *api.DruidCluster, misshapen api.Faults, world *observe.Worl
 		return slices.ContainsFunc(misshapen, func(first api.Fault) bool { return strings.HasPrefix(fault.Field+".", first.Field+".") })
 	}))
 	v.Faults.Join(guard.Check(cluster, world, v.sentRules()))
+	v.Faults.Join(v.passwordFaults())
 	v.Scopes = v.Faults.Scopes()
 
 	fit := volumeFit{View: v}
@@ -123,8 +124,21 @@ func (v *View) WithRole(role api.Role) []*Group {
 	return slices.DeleteFunc(slices.Clone(v.Groups), func(g *Group) bool { return g.Role != role })
 }
 
-// coordinator is how tasks reach Druid.
-func (v *View) coordinator() task.Coordinator { return task.CoordinatorOf(v.Cluster) }
+// coordinator is how tasks reach Druid. While a fault keeps the pods as they are, their password is the one that works.
+func (v *View) coordinator() task.Coordinator {
+	coordinator := task.CoordinatorOf(v.Cluster)
+	for _, g := range v.WithRole(api.Coordinator) {
+		if g.TemplateKept && g.Live != nil {
+			coordinator.PasswordFrom = internalPasswordOf(g.Live)
+		}
+	}
+	return coordinator
+}
+
+// hasCoordinator says whether a task would find one.
+func (v *View) hasCoordinator() bool {
+	return slices.ContainsFunc(v.WithRole(api.Coordinator), func(g *Group) bool { return g.Ready() > 0 })
+}
 
 // asksAgain says that the caller is Metacontroller, known by its finalizer, so a new child can wait for the next sync.
 func (v *View) asksAgain() bool {

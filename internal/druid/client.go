@@ -35,6 +35,8 @@ type Options struct {
 type Client struct {
 	options Options
 	client  http.Client
+	// withholdReasons keeps the text of an answer out of errors.
+	withholdReasons bool
 }
 
 // New makes a client. It connects with its first call.
@@ -101,6 +103,13 @@ func (c *Client) Post(ctx context.Context, path string, value any) error {
 	return c.call(ctx, http.MethodPost, path, body, func(io.Reader) error { return nil })
 }
 
+// PostSecret is Post for a value that must not reach an error, where Druid might quote what it cannot read.
+func (c *Client) PostSecret(ctx context.Context, path string, value any) error {
+	quiet := *c
+	quiet.withholdReasons = true
+	return quiet.Post(ctx, path, value)
+}
+
 func (c *Client) call(ctx context.Context, method, path string, body []byte, read func(io.Reader) error) error {
 	request, err := http.NewRequestWithContext(ctx, method, c.options.URL+path, bytes.NewReader(body))
 	if err != nil {
@@ -129,6 +138,9 @@ func (c *Client) call(ctx context.Context, method, path string, body []byte, rea
 func (c *Client) failure(response *http.Response) error {
 	switch code := response.StatusCode; {
 	case code != http.StatusUnauthorized && code != http.StatusForbidden:
+		if c.withholdReasons {
+			return errors.New("see its log")
+		}
 		reason, _ := io.ReadAll(io.LimitReader(response.Body, 300)) // the status is the error; this only adds to it
 		return errors.New(strings.Join(strings.Fields(string(reason)), " "))
 	case c.options.User == "":

@@ -68,6 +68,10 @@ func decode(result rest.Result, into any) error {
 	return json.Unmarshal(body, into)
 }
 
+func (k *restKube) Create(ctx context.Context, target task.Target, object []byte) error {
+	return k.at(k.client.Post(), target).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(object).Do(ctx).Error()
+}
+
 func (k *restKube) Patch(ctx context.Context, target task.Target, patchType types.PatchType, patch []byte) error {
 	return k.at(k.client.Patch(patchType), target).Name(target.Name).Body(patch).Do(ctx).Error()
 }

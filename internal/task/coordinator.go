@@ -27,8 +27,8 @@ func CoordinatorOf(cluster *api.Cluster) Coordinator {
 	if tls := cluster.Spec.TLS; tls != nil {
 		coordinator.CAFrom = &api.KeyRef{Name: tls.SecretName, Key: api.CAKey}
 	}
-	if basic := cluster.BasicAuthentication(); basic != nil && basic.InternalPasswordFrom != nil {
-		coordinator.PasswordFrom = basic.InternalPasswordFrom.SecretKeyRef
+	if cluster.BasicAuthentication() != nil {
+		coordinator.PasswordFrom = cluster.InternalPassword().SecretKeyRef
 	}
 	return coordinator
 }
@@ -44,14 +44,16 @@ func (c Coordinator) secrets() map[string]*api.KeyRef {
 const coordinatorAPI = "/druid/coordinator/v1/"
 
 // connect gives a client, which the caller closes.
-func (r *Runner) connect(c Coordinator) *druid.Client {
+func (r *Runner) connect(c Coordinator) *druid.Client { return druid.New(r.options(c)) }
+
+func (r *Runner) options(c Coordinator) druid.Options {
 	options := druid.Options{URL: c.URL, PodDomain: c.PodDomain, Transport: r.Transport}
 	if c.CAFrom != nil {
 		options.CA = new(r.Getenv(CAVariable))
 	}
 	if c.PasswordFrom != nil {
 		options.User, options.Password = api.InternalUser, r.Getenv(PasswordVariable)
-		options.PasswordField = "spec.authentication.basic.internalPasswordFrom"
+		options.PasswordField = api.InternalPasswordField
 	}
-	return druid.New(options)
+	return options
 }

@@ -48,6 +48,9 @@ func TestCredentialsFollowAStandbysRedirectOnlyToTheLeader(t *testing.T) {
 					w.WriteHeader(http.StatusUnauthorized)
 				case r.Host == "service.test":
 					http.Redirect(w, r, test.redirect+r.URL.Path, http.StatusTemporaryRedirect)
+				case r.Method == http.MethodGet:
+					_, err := w.Write([]byte("[]"))
+					assert.NoError(t, err)
 				default:
 					took = append(took, r.Host)
 				}

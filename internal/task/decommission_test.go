@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/internal/task"
 )
 
@@ -77,12 +76,4 @@ func TestACoordinatorThatDoesNotAnswerIsNoted(t *testing.T) {
 	plan := task.Plan{Kind: task.KindDecommission, Decommission: &task.Decommission{Coordinator: coordinator, Leaving: []string{"go"}}}
 	require.Error(t, newRunner(t, kube, plan).Attempt(t.Context()))
 	assert.Contains(t, kube.note(t).Error, "503 Service Unavailable: no leader")
-}
-
-func TestRulesAreSentSoThatNoSegmentFallsThrough(t *testing.T) {
-	coordinator, posts := cannedCoordinator(t, nil)
-	rules := api.Rules{Default: []api.Rule{{Type: "dropForever"}}, Datasources: map[string][]api.Rule{"a b?": {{Type: "loadForever"}}}}
-	plan := task.Plan{Kind: task.KindRules, Rules: &task.Rules{Coordinator: coordinator, Rules: rules, Cleared: []string{"old"}}}
-	require.NoError(t, newRunner(t, newKube(t), plan).Run(t.Context()))
-	assert.Equal(t, []string{`rules/a%20b%3F [{"type":"loadForever"}]`, `rules/_default [{"type":"dropForever"}]`, `rules/old []`}, *posts)
 }

@@ -46,7 +46,7 @@ func Job(parent *api.DruidCluster, task Task, image string) *batchv1.Job {
 		Name:            "task",
 		Image:           image,
 		Args:            []string{"task", encode(task.Plan)},
-		Env:             secretVariables(description.Secrets),
+		Env:             secretVariables(description),
 		SecurityContext: render.RestrictedContainer(),
 		Resources:       render.HelperResources(&parent.Spec, cmp.Or(description.MemoryMiB, 128)),
 	}}
@@ -68,10 +68,13 @@ func Job(parent *api.DruidCluster, task Task, image string) *batchv1.Job {
 }
 
 // secretVariables come by reference, so a task needs no right to read Secrets.
-func secretVariables(secrets map[string]*api.KeyRef) (env []corev1.EnvVar) {
-	for _, name := range slices.Sorted(maps.Keys(secrets)) {
-		if ref := secrets[name]; ref != nil {
+func secretVariables(d Description) (env []corev1.EnvVar) {
+	for _, name := range slices.Sorted(maps.Keys(d.Secrets)) {
+		if ref := d.Secrets[name]; ref != nil {
 			key := &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}, Key: ref.Key}
+			if d.OptionalSecrets {
+				key.Optional = new(true)
+			}
 			env = append(env, corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{SecretKeyRef: key}})
 		}
 	}

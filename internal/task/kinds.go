@@ -31,6 +31,8 @@ type Plan struct {
 	Decommission *Decommission `json:"decommission,omitempty"`
 	Rules        *Rules        `json:"rules,omitempty"`
 	Ensemble     *Ensemble     `json:"ensemble,omitempty"`
+	CreateSecret *CreateSecret `json:"createSecret,omitempty"`
+	SetPasswords *SetPasswords `json:"setPasswords,omitempty"`
 	Events       *Events       `json:"events,omitempty"`
 }
 
@@ -51,6 +53,8 @@ type Description struct {
 	Rights []rbacv1.PolicyRule
 	// Secrets are the keys that the kubelet puts in its environment, by variable. Those that are nil are left out.
 	Secrets map[string]*api.KeyRef
+	// OptionalSecrets lets it start without those that are missing.
+	OptionalSecrets bool
 	// Remote says that it calls Druid or ZooKeeper.
 	Remote bool
 	// Interruptible says that it is stopped as soon as it is not wanted. Others get time to finish.

@@ -13,6 +13,8 @@ type Kube interface {
 	Get(ctx context.Context, target Target, into any) error
 	// List takes a target with no name.
 	List(ctx context.Context, target Target, fieldSelector string, into any) error
+	// Create takes a target with no name, and an object as JSON.
+	Create(ctx context.Context, target Target, object []byte) error
 	Patch(ctx context.Context, target Target, patchType types.PatchType, patch []byte) error
 	Delete(ctx context.Context, target Target, options metav1.DeleteOptions) error
 }

@@ -70,6 +70,20 @@ func (k *memoryKube) write(ctx context.Context, verb string, target task.Target,
 	return nil
 }
 
+func (k *memoryKube) Create(_ context.Context, _ task.Target, data []byte) error {
+	var object metav1.PartialObjectMetadata
+	switch err := json.Unmarshal(data, &object); {
+	case err != nil:
+		return err
+	case object.Name == k.refused:
+		return apierrors.NewForbidden(schema.GroupResource{}, object.Name, errors.New("a rule refuses "+string(data)))
+	case k.objects[object.Name] != nil:
+		return apierrors.NewAlreadyExists(schema.GroupResource{}, object.Name)
+	}
+	k.objects[object.Name], k.writes = data, append(k.writes, "create "+object.Name)
+	return nil
+}
+
 func (k *memoryKube) Patch(ctx context.Context, target task.Target, patchType types.PatchType, patch []byte) error {
 	err := k.write(ctx, "patch", target, nil)
 	if err != nil {

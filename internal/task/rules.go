@@ -2,17 +2,24 @@ package task
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"net/url"
 	"slices"
+	"strings"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/internal/druid"
 )
 
 // KindRules is the kind of Rules.
 const KindRules Kind = "rules"
 
-// Rules sends retention rules to the Coordinator.
+// defaultChain is the name of the chain that every datasource falls through to.
+const defaultChain = "_default"
+
+// Rules sends retention rules to the Coordinator. Under a load rule whose tiers have no server, Druid counts every
+// copy as surplus and drops it. So nothing is sent before the tiers have joined.
 type Rules struct {
 	Coordinator Coordinator `json:"coordinator"`
 	Rules       api.Rules   `json:"rules"`
@@ -20,6 +27,8 @@ type Rules struct {
 	Cleared []string `json:"cleared,omitempty"`
 	// Store identifies the database that takes them, so that another gets them too.
 	Store string `json:"store,omitempty"`
+	// Tiers are those that the rules load and that the spec has Historicals for.
+	Tiers []string `json:"tiers,omitempty"`
 }
 
 func (plan *Rules) describe() Description {
@@ -29,28 +38,98 @@ func (plan *Rules) describe() Description {
 	}
 }
 
-// run sets the datasources' own chains first and empties the old ones last,
-// so that no segment meets the default chain in between and is dropped by it.
 func (plan *Rules) run(ctx context.Context, r *Runner) error {
 	client := r.connect(plan.Coordinator)
 	defer client.Close()
-	send := func(datasource string, chain []api.Rule) error {
-		return client.Post(ctx, coordinatorAPI+"rules/"+url.PathEscape(datasource), append([]api.Rule{}, chain...))
+	if err := plan.awaitTiers(ctx, client); err != nil {
+		return err
 	}
-	for _, datasource := range slices.Sorted(maps.Keys(plan.Rules.Datasources)) {
-		if err := send(datasource, plan.Rules.Datasources[datasource]); err != nil {
-			return err
-		}
-	}
-	if len(plan.Rules.Default) > 0 {
-		if err := send("_default", plan.Rules.Default); err != nil {
-			return err
-		}
-	}
-	for _, datasource := range plan.Cleared {
-		if err := send(datasource, nil); err != nil {
+	for _, next := range plan.steps() {
+		if err := client.Post(ctx, rulesPath(next.datasource), append([]api.Rule{}, next.rules...)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func rulesPath(datasource string) string {
+	return coordinatorAPI + "rules/" + url.PathEscape(datasource)
+}
+
+type chain struct {
+	datasource string
+	rules      []api.Rule
+}
+
+// steps orders the chains so that, wherever the task is stopped, each datasource is wholly under its old rules or
+// its new ones. Until the new default chain is in force, a chain that falls through to it carries a copy of it.
+func (plan *Rules) steps() []chain {
+	var before, after []chain
+	for _, datasource := range slices.Sorted(maps.Keys(plan.Rules.Datasources)) {
+		own := plan.Rules.Datasources[datasource]
+		if len(plan.Rules.Default) > 0 && fallsThrough(own) {
+			after = append(after, chain{datasource, own})
+			own = slices.Concat(own, plan.Rules.Default)
+		}
+		before = append(before, chain{datasource, own})
+	}
+	if len(plan.Rules.Default) > 0 {
+		before = append(before, chain{defaultChain, plan.Rules.Default})
+	}
+	for _, datasource := range plan.Cleared {
+		after = append(after, chain{datasource, nil})
+	}
+	return append(before, after...)
+}
+
+func fallsThrough(rules []api.Rule) bool {
+	return !slices.ContainsFunc(rules, func(rule api.Rule) bool { return strings.HasSuffix(rule.Type, "Forever") })
+}
+
+func (plan *Rules) awaitTiers(ctx context.Context, client *druid.Client) error {
+	var servers []struct{ Tier, Type string }
+	if err := client.Get(ctx, coordinatorAPI+"servers?simple", &servers); err != nil {
+		return err
+	}
+	joined := map[string]bool{}
+	for _, server := range servers {
+		// Peons, Indexers and Brokers are listed too, in the default tier.
+		if server.Type == "historical" {
+			joined[server.Tier] = true
+		}
+	}
+	hasJoined := func(tier string) bool { return joined[tier] }
+	if missing := slices.DeleteFunc(slices.Clone(plan.Tiers), hasJoined); len(missing) > 0 {
+		const text = "waiting for a Historical of the tier %s to join the Coordinator"
+		return waiting{fmt.Sprintf(text, strings.Join(missing, " and one of ")), int64(len(missing))}
+	}
+	if len(joined) == 0 {
+		return nil // nothing is served that could be dropped
+	}
+	chains, err := plan.comingIntoForce(ctx, client)
+	if err != nil {
+		return err
+	}
+	for _, c := range chains {
+		for _, rule := range c.rules {
+			if tiers := rule.Tiers(); len(tiers) > 0 && !slices.ContainsFunc(tiers, hasJoined) {
+				const text = "waiting for a Historical of the tier %s: until one joins, the %s rule of the chain %s would unload " +
+					"its segments; start one, or load another tier in spec.rules"
+				return waiting{fmt.Sprintf(text, strings.Join(tiers, " or "), rule.Type, c.datasource), 1}
+			}
+		}
+	}
+	return nil
+}
+
+// comingIntoForce adds the default chain that Druid has, if the spec has none and sends segments on to it.
+// In a new metadata store that is Druid's own, which loads the default tier only.
+func (plan *Rules) comingIntoForce(ctx context.Context, client *druid.Client) ([]chain, error) {
+	chains := plan.steps()
+	if len(plan.Rules.Default) > 0 || !slices.ContainsFunc(chains, func(c chain) bool { return fallsThrough(c.rules) }) {
+		return chains, nil
+	}
+	inDruid := chain{datasource: defaultChain}
+	err := client.Get(ctx, rulesPath(defaultChain), &inDruid.rules)
+	return append(chains, inDruid), err
 }

@@ -73,6 +73,8 @@ func (r *Runner) Run(ctx context.Context) error {
 		switch {
 		case err == nil:
 			return nil
+		case errors.As(err, &waiting{}):
+			giveUp = time.Now().Add(r.Patience)
 		// Only a new Job reads a corrected Secret, so even a patient task ends when it is refused.
 		case (!patient || errors.Is(err, druid.ErrRefused)) && !time.Now().Before(giveUp):
 			return err

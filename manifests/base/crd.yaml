@@ -73,7 +73,9 @@ spec:
                       store.
                     properties:
                       adminPasswordFrom:
-                        description: The first password of the user admin.
+                        description: 'The password of the user admin. Default: the
+                          key admin of the Secret <cluster>-generated-passwords, which
+                          is generated once.'
                         properties:
                           configMapKeyRef:
                             description: A key of a ConfigMap.
@@ -115,8 +117,9 @@ spec:
                           the roles. Default: basic.'
                         type: string
                       internalPasswordFrom:
-                        description: The password of the user druid_system, with which
-                          Druid's processes and the drains call Druid.
+                        description: |-
+                          The password of the user druid_system, with which Druid's processes and the drains call Druid. Changing it takes a stop.
+                          Default: the key internal of that same Secret.
                         properties:
                           configMapKeyRef:
                             description: A key of a ConfigMap.
@@ -148,9 +151,6 @@ spec:
                         x-kubernetes-validations:
                         - message: give either secretKeyRef or configMapKeyRef
                           rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
-                    required:
-                    - adminPasswordFrom
-                    - internalPasswordFrom
                     type: object
                 required:
                 - basic

@@ -31,6 +31,7 @@ rules:
   - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, patch, delete]}
   - {apiGroups: [""], resources: [pods], verbs: [get, delete]}
   - {apiGroups: [""], resources: [events], verbs: [list]}
+  - {apiGroups: [""], resources: [secrets], verbs: [create]} # for generated passwords; it can read none
   - {apiGroups: [""], resources: [services, configmaps, serviceaccounts], verbs: [patch]}
   - {apiGroups: [apps], resources: [statefulsets, deployments], verbs: [patch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [patch]}

@@ -46,6 +46,6 @@ func TestTheRoleCoversEveryChildAndLookUp(t *testing.T) {
 		assert.Subset(t, verbs(related.APIVersion, related.Resource), []string{"list", "watch"}, related.Resource)
 	}
 
-	assert.Empty(t, verbs("v1", "secrets"))
+	assert.Equal(t, []string{"create"}, verbs("v1", "secrets"), "every other verb reads a Secret, or answers with one")
 	assert.NotRegexp(t, `\*|escalate|bind\b|impersonate`, string(first))
 }

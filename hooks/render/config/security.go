@@ -82,9 +82,7 @@ func (b *builder) tls(secret string) {
 }
 
 func (b *builder) basicAuthentication(basic *api.BasicAuthentication) {
-	if basic.InternalPasswordFrom != nil {
-		b.setEnvFrom(InternalPasswordVariable, basic.InternalPasswordFrom)
-	}
+	b.setEnvFrom(InternalPasswordVariable, b.cluster.InternalPassword())
 	b.extensions = append(b.extensions, "druid-basic-security")
 	authenticator := "druid.auth.authenticator." + basic.Authenticator() + "."
 	b.set("druid.auth.authenticatorChain", asJSON([]string{basic.Authenticator()}))
@@ -99,7 +97,16 @@ func (b *builder) basicAuthentication(basic *api.BasicAuthentication) {
 	b.set("druid.escalator.internalClientPassword", passwordIn(InternalPasswordVariable))
 	// Only the Coordinator makes the users, so no task can read the admin's password.
 	if b.group.Role == api.Coordinator {
-		b.setFrom(authenticator+"initialAdminPassword", basic.AdminPasswordFrom)
+		b.setFrom(adminPasswordProperty(basic.Authenticator()), b.cluster.AdminPassword())
 		b.set(authenticator+"initialInternalClientPassword", passwordIn(InternalPasswordVariable))
 	}
+}
+
+func adminPasswordProperty(authenticator string) string {
+	return "druid.auth.authenticator." + authenticator + ".initialAdminPassword"
+}
+
+// AdminPasswordVariable holds the password with which a Coordinator creates api.AdminUser.
+func AdminPasswordVariable(authenticator string) string {
+	return propertyVariable(adminPasswordProperty(authenticator))
 }

@@ -1,0 +1,102 @@
+package task_test
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/rs/zerolog"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
+
+	"druid-hooks.dev/druid-hooks/internal/task"
+)
+
+func rulesPlan(t *testing.T, coordinator task.Coordinator, text string) task.Plan {
+	rules := &task.Rules{}
+	require.NoError(t, yaml.UnmarshalStrict([]byte(text), rules))
+	rules.Coordinator = coordinator
+	return task.Plan{Kind: task.KindRules, Rules: rules}
+}
+
+func TestRulesWaitForTheirTiers(t *testing.T) {
+	const (
+		hot, cold = `{"type":"historical","tier":"hot"}`, `{"type":"historical","tier":"cold"}`
+		peon      = `{"type":"indexer-executor","tier":"_default_tier"}`
+		onHot     = `rules: {default: [{type: loadForever, tieredReplicants: {hot: 1}}]}`
+		onBoth    = `rules: {default: [{type: loadForever, tieredReplicants: {hot: 1, cold: 1}}]}`
+		recent    = `rules: {datasources: {edits: [{type: loadByPeriod, period: P1M, tieredReplicants: {hot: 1}}]}}`
+		druidsOwn = `[{"type":"loadForever","tieredReplicants":{"_default_tier":2}}]`
+	)
+	for name, test := range map[string]struct {
+		plan, defaultInDruid, waitsFor string
+		servers                        []string
+	}{
+		"every tier has joined":       {plan: onBoth + "\ntiers: [cold, hot]", servers: []string{hot, cold}},
+		"one of two tiers has joined": {plan: onBoth + "\ntiers: [cold, hot]", servers: []string{cold}, waitsFor: "tier hot"},
+		"a new cluster has no server": {plan: onHot + "\ntiers: [hot]", waitsFor: "tier hot"},
+		"a peon is no Historical": {
+			plan: "rules: {default: [{type: loadForever}]}\ntiers: [_default_tier]", servers: []string{peon}, waitsFor: "tier _default_tier",
+		},
+		"a tier that the plan does not list would unload all": {plan: onHot, servers: []string{cold}, waitsFor: "tier hot"},
+		"a tier that the plan does not list has a partner":    {plan: onBoth, servers: []string{cold}},
+		"with no Historical nothing can be unloaded":          {plan: onHot},
+		"no copies need no server": {
+			plan: "rules: {default: [{type: loadForever, tieredReplicants: {hot: 0}}]}", servers: []string{cold},
+		},
+		"an emptied chain would fall to Druid's own default": {
+			plan: "cleared: [edits]", defaultInDruid: druidsOwn, servers: []string{hot}, waitsFor: "tier _default_tier",
+		},
+		"an open chain would fall to Druid's own default": {
+			plan: recent, defaultInDruid: druidsOwn, servers: []string{hot}, waitsFor: "tier _default_tier",
+		},
+		"an open chain falls to a default that is served": {
+			plan: recent, defaultInDruid: `[{"type":"loadForever","tieredReplicants":{"cold":1}}]`, servers: []string{hot, cold},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			coordinator, posts := cannedCoordinator(t, map[string]string{
+				"servers": "[" + strings.Join(test.servers, ",") + "]", "rules/_default": test.defaultInDruid,
+			})
+			kube := newKube(t)
+			err := newRunner(t, kube, rulesPlan(t, coordinator, test.plan)).Attempt(t.Context())
+			if test.waitsFor == "" {
+				require.NoError(t, err)
+				assert.NotEmpty(t, *posts)
+			} else {
+				assert.Contains(t, kube.note(t).Progress, test.waitsFor)
+				assert.Empty(t, *posts)
+			}
+		})
+	}
+}
+
+func TestRulesAreSentSoThatNoSegmentMeetsAMixOfOldAndNew(t *testing.T) {
+	coordinator, posts := cannedCoordinator(t, map[string]string{"servers": "[]"})
+	plan := rulesPlan(t, coordinator, `
+cleared: [old]
+rules:
+  default: [{type: dropForever}]
+  datasources: {"a b?": [{type: loadForever}], open: [{type: loadByPeriod, period: P1M}]}`)
+	require.NoError(t, newRunner(t, newKube(t), plan).Run(t.Context()))
+	assert.Equal(t, []string{
+		`rules/a%20b%3F [{"type":"loadForever"}]`,
+		`rules/open [{"type":"loadByPeriod","period":"P1M"},{"type":"dropForever"}]`,
+		`rules/_default [{"type":"dropForever"}]`,
+		`rules/open [{"type":"loadByPeriod","period":"P1M"}]`,
+		`rules/old []`,
+	}, *posts)
+}
+
+func TestWaitingForATierDoesNotFailTheJob(t *testing.T) {
+	answers := map[string]string{"servers": "[]"}
+	coordinator, posts := cannedCoordinator(t, answers)
+	runner := newRunner(t, newKube(t), rulesPlan(t, coordinator, "rules: {default: [{type: loadForever}]}\ntiers: [_default_tier]"))
+	// The tier joins as the task reports that it waits. The runner has no patience at all.
+	runner.Log = zerolog.New(io.Discard).Hook(zerolog.HookFunc(func(*zerolog.Event, zerolog.Level, string) {
+		answers["servers"] = `[{"type":"historical","tier":"_default_tier"}]`
+	}))
+	require.NoError(t, runner.Run(t.Context()))
+	assert.Len(t, *posts, 1)
+}

@@ -1,0 +1,154 @@
+//go:build druid
+
+package workload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+)
+
+// passwordsSpec takes the release and the image.
+const passwordsSpec = `
+version: %s
+image: %s
+size: nano
+monitoring: {disabled: true}
+authentication: {basic: {}}
+groups: {coordinator: {}, broker: {}, router: {}, historical: {}, middlemanager: {}}
+`
+
+const generatedSecret = "wiki-generated-passwords"
+
+func TestPasswords(t *testing.T) {
+	inTurn(t)
+	c := newCluster(t, "wiki")
+	edits := newDataset("edits", 2000)
+	var firstAdmin, firstInternal string
+	c.putSecret(t, "given", map[string]string{"admin": adminPassword, "internal": internalPassword})
+
+	step(t, "one line generates passwords that work", func(t *testing.T) {
+		c.create(t, fmt.Sprintf(passwordsSpec, secured.Version, securedImage))
+		c.waitReady(t)
+		firstAdmin = c.follow(t, readSection(t, "docs/security.md", "Passwords"), 1)
+		firstInternal = c.kubectl(t, "get", "secret", generatedSecret, "-o", "go-template={{.data.internal | base64decode}}")
+		c.caller = c.as("admin", firstAdmin)
+		c.waitAdmitted(t, "admin", firstAdmin)
+		c.waitAdmitted(t, api.InternalUser, firstInternal)
+		c.waitRefused(t, "", "")
+		c.waitRefused(t, "admin", firstInternal)
+	})
+	step(t, "the writer of one datasource loads data, but no file of the worker", func(t *testing.T) {
+		writer := c.addWriter(t, "writer", edits)
+		tasks := c.router("/druid/indexer/v1/task")
+		c.eventually(t, func(ctx context.Context) error {
+			return writer.call(ctx, tasks, batchTask("inline", edits.schema("day"), edits.inline()), &object{})
+		})
+		local := object{"type": "local", "baseDir": api.ConfigPath, "filter": "runtime.properties"}
+		assert.ErrorContains(t, writer.call(t.Context(), tasks, batchTask("local", edits.schema("day"), local), &object{}), "403")
+		c.waitTaskSucceeds(t, "inline")
+		c.waitSums(t, edits)
+	})
+	step(t, "admin gets a given password under queries", func(t *testing.T) {
+		c.caller = c.as(api.InternalUser, firstInternal)
+		c.underQueries(t, []*dataset{edits}, func() {
+			c.edit(t, "authentication: {basic: {adminPasswordFrom: {secretKeyRef: {name: given, key: admin}}}}")
+			c.waitReady(t)
+		})
+		c.waitAdmitted(t, "admin", adminPassword)
+		c.waitRefused(t, "admin", firstAdmin)
+	})
+	step(t, "a new password for druid_system is refused while pods run", func(t *testing.T) {
+		before := c.starts()
+		c.underQueries(t, []*dataset{edits}, func() {
+			c.edit(t, "authentication: {basic: {internalPasswordFrom: {secretKeyRef: {name: given, key: internal}}}}")
+			c.waitCondition(t, api.SpecValid, metav1.ConditionFalse, "internalPasswordFrom", "spec.stopped")
+		})
+		assert.Equal(t, before, c.starts())
+	})
+	step(t, "a stop and a start change it, even with the old Secret gone", func(t *testing.T) {
+		c.edit(t, "stopped: true")
+		c.waitNoPods(t)
+		c.kubectl(t, "delete", "secret", generatedSecret)
+		c.edit(t, "stopped: null")
+		c.waitReady(t)
+		c.caller = c.as("admin", adminPassword)
+		c.waitSums(t, edits)
+		c.waitAdmitted(t, api.InternalUser, internalPassword)
+		c.waitRefused(t, api.InternalUser, firstInternal)
+	})
+	step(t, "with both passwords lost, the status says so and the manual's way works", func(t *testing.T) {
+		c.edit(t, "stopped: true")
+		c.waitNoPods(t)
+		c.kubectl(t, "delete", "secret", "given")
+		c.putSecret(t, "anew", map[string]string{"admin": "a-" + secretMarker, "internal": "i-" + secretMarker})
+		c.edit(t, `stopped: null
+authentication:
+  basic:
+    adminPasswordFrom: {secretKeyRef: {name: anew, key: admin}}
+    internalPasswordFrom: {secretKeyRef: {name: anew, key: internal}}`)
+		c.waitCondition(t, api.Stalled, metav1.ConditionTrue, "PasswordsNotSet", "the Secret given", "Lost passwords")
+
+		c.edit(t, "stopped: true")
+		c.waitNoPods(t)
+		c.edit(t, "{stopped: null, authentication: {basic: {authenticatorName: anew}}}")
+		c.waitReady(t)
+		c.caller = c.as("admin", "a-"+secretMarker)
+		c.waitSums(t, edits)
+		c.waitRefused(t, "admin", adminPassword)
+	})
+	c.assertNoneShows(t, nil, secretMarker, firstAdmin, firstInternal)
+	c.assertHealthyHistory(t)
+}
+
+// signIn asks a Broker, which has a copy of the users, and the Coordinator, which keeps them.
+func (c *cluster) signIn(ctx context.Context, user, password string) (answers []error) {
+	for _, role := range []api.Role{api.Broker, api.Coordinator} {
+		answers = append(answers, c.as(user, password).call(ctx, c.url(role, "/status"), nil, new(string)))
+	}
+	return answers
+}
+
+func (c *cluster) waitAdmitted(t *testing.T, user, password string) {
+	t.Helper()
+	c.eventually(t, func(ctx context.Context) error { return errors.Join(c.signIn(ctx, user, password)...) })
+}
+
+func (c *cluster) waitRefused(t *testing.T, user, password string) {
+	t.Helper()
+	c.eventually(t, func(ctx context.Context) error {
+		for _, err := range c.signIn(ctx, user, password) {
+			if err == nil || !strings.Contains(err.Error(), "401 Unauthorized") {
+				return errors.Join(fmt.Errorf("%s is not refused", user), err)
+			}
+		}
+		return nil
+	})
+}
+
+// addWriter makes a user who may write one datasource from data that is in the task itself.
+func (c *cluster) addWriter(t *testing.T, user string, data *dataset) caller {
+	t.Helper()
+	const users, roles = "/druid-ext/basic-security/authentication/db/basic", "/druid-ext/basic-security/authorization/db/basic"
+	post := func(path string, body any) {
+		require.NoError(t, c.call(t.Context(), c.url(api.Coordinator, path), body, new(string)))
+	}
+	post(users+"/users/"+user, object{})
+	post(users+"/users/"+user+"/credentials", object{"password": secretMarker})
+	post(roles+"/users/"+user, object{})
+	post(roles+"/roles/"+user, object{})
+	post(roles+"/roles/"+user+"/permissions", []object{
+		{"resource": object{"type": "DATASOURCE", "name": data.name}, "action": "WRITE"},
+		{"resource": object{"type": "EXTERNAL", "name": "inline"}, "action": "READ"},
+	})
+	post(roles+"/users/"+user+"/roles/"+user, object{})
+	return c.as(user, secretMarker)
+}
