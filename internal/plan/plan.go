@@ -15,6 +15,7 @@ import (
 	"druid-hooks.dev/druid-hooks/hooks"
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/observe"
+	"druid-hooks.dev/druid-hooks/hooks/render"
 	"druid-hooks.dev/druid-hooks/internal/manifest"
 	"druid-hooks.dev/druid-hooks/internal/rehearsal"
 	"druid-hooks.dev/druid-hooks/internal/task"
@@ -45,6 +46,9 @@ type Plan struct {
 	Refusals []string `json:"refusals,omitempty"`
 	// Drops are the data that queries will no longer see.
 	Drops []Drop `json:"drops,omitempty"`
+	// Outages are the steps during which queries fail or miss rows, and Waits those that wait for Druid.
+	Outages []string `json:"outages,omitempty"`
+	Waits   []string `json:"waits,omitempty"`
 	// Restarts are in the order in which they happen.
 	Restarts []Restart         `json:"restarts,omitempty"`
 	Scales   []Scale           `json:"scales,omitempty"`
@@ -114,6 +118,7 @@ func makePlan(h hooks.Hooks, before []manifest.Document, edited json.RawMessage,
 	plan := &Plan{Namespace: response.Cluster.Namespace, Name: next.Name, Outcome: NoChange}
 	next.Namespace = plan.Namespace
 	plan.follow(stage.Events)
+	plan.followWaits(stage.Events, next)
 	plan.explain(h, old, next)
 	if slices.ContainsFunc(stage.Events, func(e rehearsal.Event) bool { return e.Task != nil && e.Task.Rules != nil }) {
 		plan.Drops = drops(old, next, now)
@@ -196,10 +201,12 @@ func (p *Plan) follow(events []rehearsal.Event) {
 			} else {
 				p.Scales = append(p.Scales, Scale{event.Group, event.Scaled.From, event.Scaled.To})
 			}
-		default:
+		case event.Task != nil:
 			p.followTask(event.Task)
 		}
 	}
+	// Brokers that were stopped for a restart are an outage, not a change of size.
+	p.Scales = slices.DeleteFunc(p.Scales, func(s Scale) bool { return s.From == s.To })
 }
 
 func (p *Plan) followTask(work *task.Plan) {
@@ -253,7 +260,8 @@ func snapshot(stage *rehearsal.Stage) map[string]string {
 				Spec struct{ Template, VolumeClaimTemplates json.RawMessage }
 			}
 			// Content-addressed ConfigMaps come and go with the restarts that the plan explains.
-			if json.Unmarshal(data, &child) != nil || child.Role() == task.Component || (child.Kind == "ConfigMap" && child.Group() != "") {
+			if json.Unmarshal(data, &child) != nil || child.Role() == task.Component || (child.Kind == "ConfigMap" && child.Group() != "") ||
+				(child.Role() == render.AgentComponent && child.Kind != "Deployment") {
 				continue
 			}
 			state := child.Annotations[observe.LastApplied]

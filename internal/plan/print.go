@@ -49,8 +49,9 @@ func (p *Plan) write(s style) string {
 	}
 	section("Refused", len(p.Refusals), func(i int) string { return s.prose(p.Refusals[i]) })
 	section("Data that queries will no longer see", len(p.Drops), func(i int) string { return p.Drops[i].write(s) })
+	section("Outage", len(p.Outages), func(i int) string { return s.prose(p.Outages[i]) })
 	if len(p.Restarts) > 0 {
-		fmt.Fprintf(&out, s.heading, "Pods restart one at a time, in this order")
+		fmt.Fprintf(&out, s.heading, "Pods restart in this order")
 	} else if len(p.Scales)+len(p.Disks)+len(p.Others) > 0 {
 		out.WriteString("\nNo pod restarts.\n")
 	}
@@ -61,6 +62,7 @@ func (p *Plan) write(s style) string {
 			fmt.Fprintf(&out, s.subitem, cause.write(s))
 		}
 	}
+	section("Steps that wait for Druid", len(p.Waits), func(i int) string { return s.prose(p.Waits[i]) })
 	section("Groups scale", len(p.Scales), func(i int) string {
 		return fmt.Sprintf("%s: %d -> %d", s.name(p.Scales[i].Group), p.Scales[i].From, p.Scales[i].To)
 	})

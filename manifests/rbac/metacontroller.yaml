@@ -32,6 +32,7 @@ rules:
   - {apiGroups: [""], resources: [pods], verbs: [get, list, delete]}
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   - {apiGroups: [""], resources: [events], verbs: [list]}
+  - {apiGroups: [""], resources: [secrets], verbs: [create]} # for generated passwords; it can read none
   - {apiGroups: [""], resources: [services, configmaps, serviceaccounts], verbs: [patch]}
   - {apiGroups: [apps], resources: [statefulsets, deployments], verbs: [patch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [patch]}

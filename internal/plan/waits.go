@@ -1,0 +1,60 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/internal/rehearsal"
+)
+
+// followWaits says which steps wait for Druid, and which mean an outage. The rehearsal's agent
+// agrees at once, so this is what will be asked, and not how long the answer will take.
+func (p *Plan) followWaits(events []rehearsal.Event, next *api.DruidCluster) {
+	cluster, _ := api.Resolve(next) // the rehearsal reports faults
+	groups := map[string]*api.Group{}
+	for _, g := range cluster.Groups {
+		groups[g.Name] = g
+	}
+	add := func(list *[]string, format string, args ...any) {
+		if text := fmt.Sprintf(format, args...); !slices.Contains(*list, text) {
+			*list = append(*list, text)
+		}
+	}
+	brokersStopped := false
+	for _, event := range events {
+		g := groups[event.Group]
+		switch {
+		case event.Asked != nil && event.Asked.Kind == api.MayRemove:
+			for _, pod := range event.Asked.Pods {
+				add(&p.Others, "decommission %s before it is removed", pod)
+			}
+			add(&p.Waits, "%s: it shrinks once the segments of the leaving pods are served elsewhere", event.Group)
+		case g == nil:
+		case event.Asked != nil:
+			list, text := p.askedFor(cluster, g, event.Asked.Kind)
+			add(list, "%s: %s", g.Name, text)
+		case event.Scaled != nil && g.Role == api.Broker:
+			brokersStopped = event.Scaled.To == 0 && g.Replicas > 0 && !next.Spec.Stopped
+		case event.Restarted != "" && g.Role == api.Historical && brokersStopped:
+			add(&p.Outages, "%s: the Brokers are stopped while it restarts, so queries fail until its segments are served again", g.Name)
+		case event.Restarted != "" && g.Role == api.Historical && (g.Rollout.PartialResults == api.Allow || next.Spec.Agent.Disabled):
+			add(&p.Outages, "%s: it restarts on readiness alone, so queries miss the rows of segments with no other copy", g.Name)
+		}
+	}
+}
+
+func (p *Plan) askedFor(cluster *api.Cluster, g *api.Group, kind api.QuestionKind) (list *[]string, text string) {
+	switch stops := g.Rollout.PartialResults == api.StopQueries; {
+	case kind == api.MayStart:
+		return &p.Waits, "it starts once every segment that the load rules want is served"
+	case g.Role.IsWorker():
+		return &p.Waits, "each pod restarts once its tasks have ended"
+	case stops:
+		return &p.Outages, "the Brokers are stopped while it restarts, if it holds a segment with no other copy"
+	case cluster.HoldsImmovableCopies(g):
+		return &p.Waits, "it does not restart while it holds a segment with no other copy, since its tier has no other server; " +
+			"give it a second replica, or set its rollout.partialResults to StopQueries or Allow"
+	}
+	return &p.Waits, "each pod restarts once its segments with no other copy have been moved, which needs room in its tier"
+}
