@@ -39,7 +39,7 @@ func TestMovingStores(t *testing.T) {
 	step(t, "leaving the default deep storage is refused", func(t *testing.T) {
 		c.start(t, postgres("made-up"), s3Server(t, "druid-key", "made-up"))
 		c.weedShell(t, "s3.bucket.create -name segments")
-		c.create(t, "version: "+newest.Version+movesSpec)
+		c.create(t, "version: "+oldest.Version+movesSpec)
 		c.waitReady(t)
 		c.load(t, edits)
 		c.waitSegmentsOn(t, edits, days, "wiki-historical-0")
