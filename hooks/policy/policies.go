@@ -26,12 +26,8 @@ func ForRender() Stages {
 			InvalidSpec, Pause, ApplyMode, Adoption, NameClashes, Copies,
 			Objects, Prerequisites, NewerOutput, Turns, OnePodAtATime,
 			Floor, Autoscalers, HandOver, Drain, Ensemble, Stop, StillInUse,
-<<<<<<< HEAD
 			Restarts, StopQueries, Evictions, Health,
-			VolumeSet, GrowthRecords, LoadRules, Stores,
-=======
 			VolumeSet, GrowthRecords, LoadRules, Passwords, Stores,
->>>>>>> origin/main
 		},
 		Changes:   []func(*View, Limits) Decision{Rollout, StoppedMarks, Removal},
 		FollowUps: []func(*View, Outcomes) Decision{Growth, SegmentCache, UnusedClaims, Readiness, Refusals, Asks},
