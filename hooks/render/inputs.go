@@ -29,7 +29,7 @@ func druidInputs(cluster *api.Cluster) string {
 	// These reach no pod.
 	spec.Stopped, spec.Paused, spec.SkipDecommission = false, false, false
 	spec.VolumeRetention, spec.ProgressDeadline, spec.RestartedAt = "", "", ""
-	spec.ServiceAccount, spec.Services, spec.Ingress, spec.NetworkPolicy = nil, nil, nil, nil
+	spec.ServiceAccount, spec.Services, spec.Ingress, spec.NetworkPolicy, spec.HelperResources = nil, nil, nil, nil, nil
 	spec.MinReplicas, spec.Rules, spec.Rollout, spec.Unsafe = nil, nil, api.RolloutSpec{}, api.Unsafe{}
 	// These count for some roles or groups only.
 	spec.Groups, spec.Size, spec.DrainTimeout, spec.MetadataStore, spec.Authentication = nil, "", "", nil, nil

@@ -4,13 +4,8 @@ package plan
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
-
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"druid-hooks.dev/druid-hooks/hooks"
 	"druid-hooks.dev/druid-hooks/hooks/api"
@@ -43,6 +38,8 @@ type Plan struct {
 	Outcome   Outcome `json:"outcome"`
 	// Refusals are the parts of the edit that will not be carried out.
 	Refusals []string `json:"refusals,omitempty"`
+	// Holds are the groups that the edit does not reach.
+	Holds []Hold `json:"holds,omitempty"`
 	// Drops are the data that queries will no longer see.
 	Drops []Drop `json:"drops,omitempty"`
 	// Restarts are in the order in which they happen.
@@ -97,7 +94,7 @@ func makePlan(h hooks.Hooks, before []manifest.Document, edited json.RawMessage,
 		return nil, fmt.Errorf("the new file: %w", err)
 	}
 	stage := rehearsal.New(h, now)
-	old, err := setStage(stage, before, next)
+	old, atRest, err := setStage(stage, before, next)
 	if err != nil {
 		return nil, fmt.Errorf("the old file: %w", err)
 	}
@@ -119,18 +116,18 @@ func makePlan(h hooks.Hooks, before []manifest.Document, edited json.RawMessage,
 		plan.Drops = drops(old, next, now)
 	}
 	plan.Others = append(plan.Others, objectChanges(start, snapshot(stage), plan)...)
-	plan.conclude(response)
+	plan.conclude(&atRest, &response.Status, scalesIn(old, next))
 	if old == nil {
 		plan.Warnings = append(plan.Warnings, "the old file has no cluster of this name, so this one is new")
 	}
 	return plan, nil
 }
 
-// setStage brings the old cluster to rest, and gives it, or nil if there is none.
-func setStage(stage *rehearsal.Stage, before []manifest.Document, next *api.DruidCluster) (*api.DruidCluster, error) {
+// setStage brings the old cluster to rest, and gives it and its status, or nil if there is none.
+func setStage(stage *rehearsal.Stage, before []manifest.Document, next *api.DruidCluster) (*api.DruidCluster, api.Status, error) {
 	old, data, err := findCluster(before, next)
 	if err != nil {
-		return nil, err
+		return nil, api.Status{}, err
 	}
 	namespace := api.IdentityOf(next).Namespace
 	if old != nil {
@@ -139,29 +136,36 @@ func setStage(stage *rehearsal.Stage, before []manifest.Document, next *api.Drui
 	for _, document := range before {
 		var object observe.Object
 		if err := json.Unmarshal(document.JSON, &object); err != nil {
-			return nil, fmt.Errorf("a %s: %w", api.Quote(document.Kind), err)
+			return nil, api.Status{}, fmt.Errorf("a %s: %w", api.Quote(document.Kind), err)
 		}
 		if object.Kind != api.Kind && object.Kind != "Secret" && (object.Namespace == "" || object.Namespace == namespace) {
 			if err := stage.Add(next.Name, document.JSON); err != nil {
-				return nil, err
+				return nil, api.Status{}, err
 			}
 		}
 	}
 	if old == nil {
-		return nil, nil
+		return nil, api.Status{}, nil
 	}
 	if err := stage.Edit(data); err != nil {
-		return nil, err
+		return nil, api.Status{}, err
 	}
 	response, err := stage.Settle()
-	if err == nil && len(response.Children) == 0 && (len(response.Faults) > 0 || old.Spec.Paused) {
-		return nil, fmt.Errorf("the cluster %q is paused or not valid, so its spec does not say what is running; add its live objects:\n%s", old.Name, response.Faults.Error())
+	if err != nil {
+		return nil, api.Status{}, err
 	}
-	return old, err
+	if len(response.Children) == 0 && (len(response.Faults) > 0 || old.Spec.Paused) {
+		const unknown = "the cluster %q is paused or not valid, so its spec does not say what is running; add its live " +
+			"objects:\n%s"
+		return nil, api.Status{}, fmt.Errorf(unknown, old.Name, response.Faults.Error())
+	}
+	return old, response.Status, nil
 }
 
 // findCluster matches by name, and by namespace where both files give one.
-func findCluster(documents []manifest.Document, next *api.DruidCluster) (found *api.DruidCluster, data json.RawMessage, err error) {
+func findCluster(
+	documents []manifest.Document, next *api.DruidCluster,
+) (found *api.DruidCluster, data json.RawMessage, err error) {
 	for _, document := range documents {
 		if !document.IsCluster() {
 			continue
@@ -174,7 +178,8 @@ func findCluster(documents []manifest.Document, next *api.DruidCluster) (found *
 			continue
 		}
 		if found != nil {
-			return nil, nil, fmt.Errorf("it has more than one cluster named %q; give the new one a namespace, or leave one out", dc.Name)
+			return nil, nil, fmt.Errorf("it has more than one cluster named %q; give the new one a namespace, or leave one out",
+				dc.Name)
 		}
 		found, data = dc, document.JSON
 	}
@@ -213,77 +218,4 @@ func (p *Plan) followTask(work *task.Plan) {
 			p.Others = append(p.Others, text)
 		}
 	}
-}
-
-func (p *Plan) conclude(response *hooks.Response) {
-	p.Warnings = response.Status.Warnings
-	condition := func(conditionType string) *metav1.Condition {
-		return meta.FindStatusCondition(response.Status.Conditions, conditionType)
-	}
-	lines := func(c *metav1.Condition) []string { return strings.Split(c.Message, "\n") }
-	if stalled := condition(api.Stalled); stalled.Status == metav1.ConditionTrue {
-		p.Refusals = lines(stalled)
-	}
-	if floor := condition(api.FloorHeld); floor.Reason == "ScaleDownUndone" {
-		p.Refusals = append(p.Refusals, lines(floor)...)
-	} else if floor.Status == metav1.ConditionFalse {
-		p.Warnings = append(p.Warnings, lines(floor)...)
-	}
-	if pending := condition(api.RestartPending); pending.Status == metav1.ConditionTrue {
-		p.Warnings = append(p.Warnings, lines(pending)...)
-	}
-	if reconciling := condition(api.Reconciling); reconciling.Reason == "Paused" {
-		p.Warnings = append(p.Warnings, lines(reconciling)...)
-	}
-	switch {
-	case len(p.Refusals) > 0:
-		p.Outcome = Refused
-	case len(p.Restarts)+len(p.Scales)+len(p.Disks)+len(p.Others) > 0:
-		p.Outcome = Change
-	}
-}
-
-// snapshot is each lasting child as last returned, by kind and name.
-func snapshot(stage *rehearsal.Stage) map[string]string {
-	children := map[string]string{}
-	for _, objects := range stage.Request.Children {
-		for _, data := range objects {
-			var child struct {
-				observe.Object
-				Spec struct{ Template, VolumeClaimTemplates json.RawMessage }
-			}
-			// Content-addressed ConfigMaps come and go with the restarts that the plan explains.
-			if json.Unmarshal(data, &child) != nil || child.Role() == task.Component || (child.Kind == "ConfigMap" && child.Group() != "") {
-				continue
-			}
-			state := child.Annotations[observe.LastApplied]
-			if child.Kind == "StatefulSet" {
-				state = fmt.Sprint(flatten(child.Spec.Template), flatten(child.Spec.VolumeClaimTemplates))
-			}
-			children[child.Kind+" "+child.Name] = state
-		}
-	}
-	return children
-}
-
-func objectChanges(before, after map[string]string, plan *Plan) []string {
-	restarts := map[string]bool{}
-	for _, restart := range plan.Restarts {
-		set, _, _ := api.SplitOrdinal(restart.Pods[0])
-		restarts["StatefulSet "+set] = true
-	}
-	var changes []string
-	for _, name := range slices.Sorted(maps.Keys(after)) {
-		if was, existed := before[name]; !existed {
-			changes = append(changes, "create the "+name)
-		} else if was != after[name] && !restarts[name] {
-			changes = append(changes, "update the "+name)
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(before)) {
-		if _, stays := after[name]; !stays {
-			changes = append(changes, "delete the "+name)
-		}
-	}
-	return changes
 }

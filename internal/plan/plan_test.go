@@ -31,6 +31,7 @@ func makeReport(t *testing.T, old, edited string) (*plan.Report, error) {
 
 func TestWhatAnEditWillDo(t *testing.T) {
 	plain := cluster("", "replicas: 2")
+	floored := cluster("minReplicas: {historical: 3}", "replicas: 2")
 	fixedClass := "---\n{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fixed}}"
 	for name, test := range map[string]struct {
 		old, edited string
@@ -50,10 +51,21 @@ func TestWhatAnEditWillDo(t *testing.T) {
 		"a restart for the cache": {plain, cluster("", "replicas: 2, restartAfterGrowth: true, volumes: {data: {size: 11Gi}}"),
 			plan.Change,
 			[]string{"because of\n       restartAfterGrowth"}},
-		"fewer replicas": {plain, cluster("", ""), plan.Change, []string{"historical: 2 -> 1", "decommission wiki-historical-1"}},
-		"a new cluster":  {"", plain, plan.Change, []string{"create the StatefulSet wiki-broker", "this one is new"}},
-		"a pause":        {plain, cluster("paused: true, image: mine", "replicas: 2"), plan.NoChange, []string{"spec.paused"}},
-		"a bad spec":     {plain, cluster("size: huge", ""), plan.Refused, []string{"spec.size"}},
+		"fewer replicas":        {plain, cluster("", ""), plan.Change, []string{"historical: 2 -> 1", "decommission wiki-historical-1"}},
+		"nothing under a floor": {floored, floored, plan.NoChange, []string{"Warnings:\n  - historical: the spec asked for 2"}},
+		"a new floor":           {plain, floored, plan.Change, []string{"historical: 2 -> 3"}},
+		"a scale-in under the floor": {
+			floored, cluster("minReplicas: {historical: 3}", ""), plan.Refused, []string{"asked for 1"},
+		},
+		"resources of the helpers": {plain, cluster("helperResources: {limits: {cpu: 1}}", "replicas: 2"), plan.Change,
+			[]string{"No pod restarts", "update the Deployment wiki-metrics"}},
+		"a fault in one group beside a change in another": {plain,
+			strings.Replace(cluster("", "replicas: 2, heap: lots"), "broker: {}",
+				"broker: {properties: {a: 1}}", 1), plan.Refused,
+			[]string{"spec.groups.historical.heap", "historical, at the gate InvalidSpec", "1. broker"}},
+		"a new cluster": {"", plain, plan.Change, []string{"create the StatefulSet wiki-broker", "this one is new"}},
+		"a pause":       {plain, cluster("paused: true, image: mine", "replicas: 2"), plan.NoChange, []string{"spec.paused"}},
+		"a bad spec":    {plain, cluster("size: huge", ""), plan.Refused, []string{"spec.size"}},
 		"a shrink beside a change": {plain, cluster("image: mine", "replicas: 2, volumes: {data: {size: 9Gi}}"), plan.Refused,
 			[]string{"from 10Gi to 9Gi", "1. historical"}},
 		"a class that is known not to grow": {cluster("", "volumes: {data: {storageClassName: fixed}}") + fixedClass,

@@ -48,6 +48,9 @@ func (p *Plan) write(s style) string {
 		}
 	}
 	section("Refused", len(p.Refusals), func(i int) string { return s.prose(p.Refusals[i]) })
+	section("Groups that wait", len(p.Holds), func(i int) string {
+		return s.name(p.Holds[i].Group) + ", at the gate " + p.Holds[i].Gate + ": " + s.prose(p.Holds[i].Message)
+	})
 	section("Data that queries will no longer see", len(p.Drops), func(i int) string { return p.Drops[i].write(s) })
 	if len(p.Restarts) > 0 {
 		fmt.Fprintf(&out, s.heading, "Pods restart one at a time, in this order")
