@@ -107,7 +107,7 @@ func groupInputs(cluster *api.Cluster, g *api.Group) string {
 	if ensemble := cluster.Spec.ZooKeeper; g.Role == api.ZooKeeper && ensemble != nil {
 		spec.Resources = ensemble.Resources
 	}
-	if spec.Size == "" && g.Role.IsDruid() {
+	if spec.Size == "" && g.Role.IsDruid() && !replacesPreset(spec.Resources) {
 		spec.Size = cluster.Spec.Size
 	}
 	if spec.DrainTimeout == "" && g.Role.IsWorker() {
@@ -120,4 +120,9 @@ func groupInputs(cluster *api.Cluster, g *api.Group) string {
 		}
 	}
 	return api.Checksum(string(encode(&inputs)))
+}
+
+func replacesPreset(resources *api.Resources) bool {
+	gives := func(name string) bool { return resources.Requests[name] != "" || resources.Limits[name] != "" }
+	return resources != nil && gives("cpu") && gives("memory")
 }

@@ -91,6 +91,35 @@ func TestAnEditDuringTheUpgradeRestartsOnlyItsGroup(t *testing.T) {
 	})
 }
 
+// While newer output waits, any change to a group's inputs restarts it. So what does not reach its pods must be no input.
+func TestNewerOutputWaitsThroughEditsThatDoNotReachItsPods(t *testing.T) {
+	rest := readRecordings(t, Latest, story{name: "production"})[before.name]
+	for name, test := range map[string]struct {
+		edit    string
+		changed []string
+	}{
+		"the helpers' resources": {edit: `helperResources: {requests: {cpu: 20m}}`},
+		"the network":            {edit: `{networkPolicy: {disabled: true}, services: {broker: {annotations: {team: a}}}}`},
+		"the account":            {edit: `serviceAccount: {annotations: {team: a}}`},
+		"the floor":              {edit: `minReplicas: {router: 2}`},
+		"the pace":               {edit: `{progressDeadline: 1h, rollout: {minReadySeconds: 30}}`},
+		"the rules":              {edit: `rules: {datasources: null}`},
+		"a disk's size":          {edit: `groups: {middlemanager: {volumes: {data: {size: 99Gi}}}}`},
+		"a count":                {`groups: {broker: {replicas: 3}}`, []string{"start broker-2"}},
+		"a preset that the group hot does not use": {`size: medium`, pods("restart", "cold-1", "cold-0", "middlemanager-1",
+			"middlemanager-0", "broker-1", "broker-0", "router-1", "router-0", "overlord-1", "overlord-0", "coordinator-1", "coordinator-0")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := takeOver(t, rest, rest)
+			require.Empty(t, s.finish())
+			s.edit(test.edit)
+			assert.Equal(t, test.changed, s.finish())
+			assert.True(t, s.view().atRest(), s.view().Parent.Status.Conditions)
+		})
+	}
+}
+
 // assertFirstAnswers checks that the step under way is recognised, and that a running task is waited for.
 func (s *stage) assertFirstAnswers(left *view, m moment) {
 	first, _ := s.sync()
