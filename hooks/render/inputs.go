@@ -35,7 +35,7 @@ func druidInputs(cluster *api.Cluster) string {
 	// These reach no pod.
 	spec.Stopped, spec.Paused, spec.SkipDecommission = false, false, false
 	spec.VolumeRetention, spec.ProgressDeadline, spec.RestartedAt = "", "", ""
-	spec.ServiceAccount, spec.Services, spec.Ingress, spec.NetworkPolicy = nil, nil, nil, nil
+	spec.ServiceAccount, spec.Services, spec.Ingress, spec.NetworkPolicy, spec.HelperResources = nil, nil, nil, nil, nil
 	spec.MinReplicas, spec.Rules, spec.Rollout, spec.Unsafe = nil, nil, api.RolloutSpec{}, api.Unsafe{}
 	spec.Agent = api.AgentSpec{}
 	// These count for some roles or groups only.
@@ -115,7 +115,7 @@ func groupInputs(cluster *api.Cluster, g *api.Group) string {
 	if ensemble := cluster.Spec.ZooKeeper; g.Role == api.ZooKeeper && ensemble != nil {
 		spec.Resources = ensemble.Resources
 	}
-	if spec.Size == "" && g.Role.IsDruid() {
+	if spec.Size == "" && g.Role.IsDruid() && !replacesPreset(spec.Resources) {
 		spec.Size = cluster.Spec.Size
 	}
 	if spec.DrainTimeout == "" && g.Role.IsWorker() {
@@ -128,4 +128,9 @@ func groupInputs(cluster *api.Cluster, g *api.Group) string {
 		}
 	}
 	return api.Checksum(string(encode(&inputs)))
+}
+
+func replacesPreset(resources *api.Resources) bool {
+	gives := func(name string) bool { return resources.Requests[name] != "" || resources.Limits[name] != "" }
+	return resources != nil && gives("cpu") && gives("memory")
 }
