@@ -8,6 +8,7 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/observe"
+	"druid-hooks.dev/druid-hooks/hooks/render"
 	"druid-hooks.dev/druid-hooks/internal/rehearsal"
 	"druid-hooks.dev/druid-hooks/internal/task"
 )
@@ -23,7 +24,8 @@ func snapshot(stage *rehearsal.Stage) map[string]string {
 			}
 			// Content-addressed ConfigMaps come and go with the restarts that the plan explains.
 			if json.Unmarshal(data, &child) != nil || child.Role() == task.Component ||
-				(child.Kind == "ConfigMap" && child.Group() != "") {
+				(child.Kind == "ConfigMap" && child.Group() != "") ||
+				(child.Role() == render.AgentComponent && child.Kind != "Deployment") {
 				continue
 			}
 			state := child.Annotations[observe.LastApplied]
