@@ -1,0 +1,35 @@
+package segments
+
+import (
+	"hash/maphash"
+	"slices"
+)
+
+// id stands for a segment's id. Among a million segments, two share one with a chance of 1 in 37 million.
+type id uint64
+
+var seed = maphash.MakeSeed()
+
+func idOf(segment string) id { return id(maphash.String(seed, segment)) }
+
+// ids are sorted.
+type ids []id
+
+func (s ids) has(segment id) bool {
+	_, found := slices.BinarySearch(s, segment)
+	return found
+}
+
+// remove takes out the other's, in place.
+func (s ids) remove(other ids) ids {
+	kept, next := s[:0], 0
+	for _, segment := range s {
+		for next < len(other) && other[next] < segment {
+			next++
+		}
+		if next == len(other) || other[next] != segment {
+			kept = append(kept, segment)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,169 @@
+package segments
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"unique"
+
+	"druid-hooks.dev/druid-hooks/internal/druid"
+)
+
+// holding is what a server served when it was last asked.
+type holding struct {
+	pass     int
+	currSize int64
+	ids      ids
+	// details are in the order of ids. They are fetched only for a server whose segments must move.
+	details []detail
+	// lastHeld is the last list that was not empty, and emptySince the pass that found the first empty one after it.
+	lastHeld ids
+	emptySince int
+}
+
+type detail struct {
+	// datasource is the zero handle for a segment that left between the two calls.
+	datasource unique.Handle[string]
+	size       int64
+}
+
+// view is Druid as one pass sees it. It fetches what is asked of it, and keeps the first error, which voids the pass.
+type view struct {
+	*memory
+	ctx    context.Context
+	client *druid.Client
+	err    error
+	// fresh says that nothing from an earlier pass may be used.
+	fresh bool
+
+	config  druid.DynamicConfig
+	servers []druid.DataServer
+	byHost  map[string]druid.DataServer
+	queues  map[string]druid.LoadQueue
+	drops   map[string]ids
+}
+
+func (v *view) fail(err error) {
+	if v.err == nil {
+		v.err = err
+	}
+}
+
+// fetch makes a call, unless one has failed.
+func fetch[T any](v *view, call func(context.Context) (T, error)) T {
+	var value T
+	if v.err == nil {
+		value, v.err = call(v.ctx)
+	}
+	return value
+}
+
+// open reads the queues before the servers, so that a drop that ends meanwhile shows in one or the other.
+func (v *view) open() {
+	leader := fetch(v, v.client.Leader)
+	if leader == "" {
+		v.fail(errors.New("no Coordinator is the leader"))
+	}
+	if leader != v.leader {
+		v.leader, v.safe, v.catalog = leader, nil, nil
+	}
+	v.queues, v.drops = fetch(v, v.client.LoadQueues), map[string]ids{}
+	if slices.ContainsFunc(slices.Collect(maps.Values(v.queues)), func(q druid.LoadQueue) bool { return q.SegmentsToDrop > 0 }) {
+		v.fail(v.client.EachQueuedDrop(v.ctx, func(server string, segments []string) {
+			for _, segment := range segments {
+				v.drops[server] = append(v.drops[server], idOf(segment))
+			}
+			slices.Sort(v.drops[server])
+		}))
+	}
+	v.servers, v.byHost = fetch(v, v.client.DataServers), map[string]druid.DataServer{}
+	slices.SortFunc(v.servers, func(a, b druid.DataServer) int { return cmp.Compare(a.Host, b.Host) })
+	for _, server := range v.servers {
+		v.byHost[server.Host] = server
+	}
+	if v.err == nil {
+		maps.DeleteFunc(v.holdings, func(host string, _ *holding) bool { return v.byHost[host].Host == "" })
+	}
+}
+
+// holding asks again only if the server's size has changed, or the view is to be fresh.
+func (v *view) holding(server druid.DataServer) *holding {
+	old := cmp.Or(v.holdings[server.Host], &holding{currSize: -1})
+	// An empty list beside a size is a wrong answer, which must not be kept.
+	unchanged := old.currSize == server.CurrSize && (len(old.ids) > 0 || old.currSize == 0)
+	if v.err != nil || old.pass == v.pass || (unchanged && !v.fresh) {
+		return old
+	}
+	list := make(ids, 0, len(old.ids))
+	v.fail(v.client.EachSegmentID(v.ctx, server.Host, func(segment string) { list = append(list, idOf(segment)) }))
+	if v.err != nil {
+		return old
+	}
+	slices.Sort(list)
+	now := &holding{pass: v.pass, currSize: server.CurrSize, ids: list, lastHeld: list}
+	if len(list) == 0 {
+		now.lastHeld, now.emptySince = old.lastHeld, cmp.Or(old.emptySince, v.pass)
+	} else if slices.Equal(list, old.ids) {
+		now.details = old.details
+	}
+	v.holdings[server.Host] = now
+	return now
+}
+
+// keeps is what a server serves and has not been told to drop. The caller does not change it.
+func (v *view) keeps(server druid.DataServer) ids {
+	list := v.holding(server).ids
+	if drops := v.drops[server.Host]; len(drops) > 0 {
+		return slices.Clone(list).remove(drops)
+	}
+	return list
+}
+
+// load sums up some of a server's segments.
+type load struct {
+	count, bytes, smallest, largest int64
+	datasources                     map[string]bool
+}
+
+// details are those of some of a server's segments.
+func (v *view) details(server druid.DataServer, segments ids) []detail {
+	held := v.holding(server)
+	if len(segments) == 0 || v.err != nil {
+		return nil
+	}
+	if held.details == nil {
+		details, found := make([]detail, len(held.ids)), 0
+		v.fail(v.client.EachSegment(v.ctx, server.Host, func(segment druid.Segment) {
+			if i, ok := slices.BinarySearch(held.ids, idOf(segment.ID)); ok {
+				details[i] = detail{unique.Make(segment.Datasource), segment.Size}
+				found++
+			}
+		}))
+		if held.details = details; found < len(details) {
+			held.currSize = -1 // it is changing, so the next pass asks again
+			defer func() { held.details = nil }()
+		}
+	}
+	details := make([]detail, len(segments))
+	for i, segment := range segments {
+		at, _ := slices.BinarySearch(held.ids, segment)
+		details[i] = held.details[at]
+	}
+	return details
+}
+
+func loadOf(details []detail) load {
+	sum := load{count: int64(len(details)), datasources: map[string]bool{}}
+	for i, d := range details {
+		if i == 0 || d.size < sum.smallest {
+			sum.smallest = d.size
+		}
+		sum.bytes, sum.largest = sum.bytes+d.size, max(sum.largest, d.size)
+		if d.datasource != (unique.Handle[string]{}) {
+			sum.datasources[d.datasource.Value()] = true
+		}
+	}
+	return sum
+}

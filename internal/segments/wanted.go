@@ -1,0 +1,148 @@
+package segments
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"unique"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/internal/druid"
+)
+
+const (
+	// usedSegmentsPerPass spreads the cost of the metadata store's list: one ten times as long is read on every tenth pass.
+	usedSegmentsPerPass = 20_000
+	// mostInQuery is how many datasources a URL names.
+	mostInQuery = 20
+)
+
+// catalog is the segments that the rules want served.
+type catalog struct {
+	pass, read int
+	// datasources are those that it covers, or none for all.
+	datasources []string
+	wanted      []wanted
+}
+
+type wanted struct {
+	id         id
+	datasource unique.Handle[string]
+}
+
+// unserved is what stands in the way of whole answers, among some segments or, given none, among all.
+//
+// Druid's own counts cannot tell: some are from its last run, and the others include segments that no rule wants.
+// So where they leave doubt, the metadata store's segments are compared with the servers' lists.
+func (r *round) unserved(among ids) api.Obstacle {
+	percent := fetch(r.view, r.client.ServedPercent)
+	r.noSegments = len(percent) == 0
+	maps.DeleteFunc(percent, func(_ string, served float64) bool { return served >= 100 })
+	short := slices.Sorted(maps.Keys(percent))
+	// Druid's percentage counts the copies on a pod that has just died, or is about to.
+	inflated := slices.ContainsFunc(r.servers, func(s druid.DataServer) bool { return !r.serves(s) && s.CurrSize > 0 })
+	if r.noSegments || (len(short) == 0 && !inflated) {
+		return api.Obstacle{}
+	}
+	missing := fetch(r.view, r.client.MissingCopies)
+	if len(missing) == 0 {
+		return api.Obstacle{WaitingFor: "the Coordinator to apply its load rules"}
+	}
+	if inflated || len(short) > mostInQuery {
+		short = nil
+	}
+	datasources, count := r.lacking(r.wanted(short), among)
+	if count == 0 {
+		return api.Obstacle{}
+	}
+	return api.Obstacle{WaitingFor: "unserved segments" + of(datasources) + r.whyUnloaded(missing, datasources), Remaining: count}
+}
+
+func (r *round) lacking(segments []wanted, among ids) (datasources map[string]bool, count int64) {
+	served := make([]bool, len(segments))
+	for _, server := range r.servers {
+		if !r.serves(server) {
+			continue
+		}
+		for _, segment := range r.holding(server).ids {
+			if i, found := slices.BinarySearchFunc(segments, segment, func(w wanted, s id) int { return cmp.Compare(w.id, s) }); found {
+				served[i] = true
+			}
+		}
+	}
+	datasources = map[string]bool{}
+	for i, segment := range segments {
+		if !served[i] && (len(among) == 0 || among.has(segment.id)) {
+			datasources[segment.datasource.Value()] = true
+			count++
+		}
+	}
+	return datasources, count
+}
+
+// wanted is sorted by id.
+func (v *view) wanted(datasources []string) []wanted {
+	if old := v.catalog; old != nil && (len(old.datasources) == 0 || slices.Equal(old.datasources, datasources)) {
+		if age := v.pass - old.pass; age == 0 || (!v.fresh && age*usedSegmentsPerPass < old.read) {
+			return old.wanted
+		}
+	}
+	rules := fetch(v, v.client.RetentionRules)
+	if v.err != nil {
+		return nil
+	}
+	now, chains := &catalog{pass: v.pass, datasources: datasources}, map[string]chain{}
+	if v.catalog != nil {
+		now.wanted, v.catalog = v.catalog.wanted[:0], nil
+	}
+	v.fail(v.client.EachUsedSegment(v.ctx, datasources, func(segment druid.UsedSegment) {
+		now.read++
+		c, known := chains[segment.Datasource]
+		if !known {
+			c = chainOf(slices.Concat(rules[segment.Datasource], rules["_default"]))
+			chains[segment.Datasource] = c
+		}
+		if c.wants(segment) {
+			now.wanted = append(now.wanted, wanted{idOf(segment.ID), unique.Make(segment.Datasource)})
+		}
+	}))
+	if v.err == nil {
+		slices.SortFunc(now.wanted, func(a, b wanted) int { return cmp.Compare(a.id, b.id) })
+		v.catalog = now
+	}
+	return now.wanted
+}
+
+// chain is what can be said of a datasource's rules without a clock.
+type chain struct {
+	// matchesAll says that some rule applies to any segment, and spares that one of the rules asks for no copy.
+	matchesAll, spares bool
+}
+
+func chainOf(rules []druid.RetentionRule) chain {
+	var c chain
+	for _, rule := range rules {
+		copies := 0
+		for _, n := range rule.TieredReplicants {
+			copies += n
+		}
+		c.spares = c.spares || (copies == 0 && !strings.HasPrefix(rule.Type, "broadcast"))
+		if c.matchesAll = strings.HasSuffix(rule.Type, "Forever"); c.matchesAll {
+			break
+		}
+	}
+	return c
+}
+
+// wants leans on the last run only where the rules leave a choice.
+func (c chain) wants(segment druid.UsedSegment) bool {
+	switch {
+	case segment.Overshadowed:
+		return false
+	case segment.ReplicationFactor == nil:
+		// The next run gives it a number or marks it unused, unless no rule applies to it.
+		return c.matchesAll
+	}
+	return *segment.ReplicationFactor > 0 || (c.matchesAll && !c.spares)
+}
