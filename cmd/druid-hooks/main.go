@@ -39,7 +39,7 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
-		newServeCommand(), newTaskCommand(), newExporterCommand(),
+		newServeCommand(), newTaskCommand(), newAgentCommand(), newExporterCommand(),
 		newRenderCommand(), newSizeCommand(), newPlanCommand(), newImportCommand(), newVersionCommand(),
 	)
 	return root

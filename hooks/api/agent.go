@@ -113,6 +113,8 @@ type Obstacle struct {
 	Remaining  int64  `json:"remaining,omitempty"`
 	// OnlyCopies says that the step would leave a segment unserved now.
 	OnlyCopies bool `json:"onlyCopies,omitempty"`
+	// Unknown says that Druid gave no answer to judge by.
+	Unknown bool `json:"unknown,omitempty"`
 	// Impossible says that waiting will not help: those copies have no room, or are too large to move.
 	Impossible bool `json:"impossible,omitempty"`
 }

@@ -91,7 +91,7 @@ func (v *View) answerTo(q api.Question) (answer api.Answer, given bool) {
 		answer.WaitingFor = "the agent is checking"
 	}
 	answer.Remaining = max(answer.Remaining, 0)
-	return answer, answer.ID != "" && v.Report.Health.Error == ""
+	return answer, answer.ID != "" && !answer.Unknown && v.Report.Health.Error == ""
 }
 
 // ask puts a question to the agent, and gives its answer so far.

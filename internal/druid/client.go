@@ -3,6 +3,7 @@ package druid
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -18,9 +19,11 @@ import (
 // ErrRefused is in the error for an answer of 401 or 403.
 var ErrRefused = errors.New("the credentials were refused")
 
-// Options say how to reach a cluster's Coordinators.
+// Options say how to reach a cluster's Coordinators or Overlords.
 type Options struct {
-	URL string
+	// Role names them in errors. Default: Coordinator.
+	Role string
+	URL  string
 	// PodDomain ends the name of any pod that a standby may redirect to.
 	PodDomain string
 	// CA, if set, holds the only certificates to trust.
@@ -41,8 +44,10 @@ type Client struct {
 
 // New makes a client. It connects with its first call.
 func New(options Options) *Client {
+	options.Role = cmp.Or(options.Role, "Coordinator")
 	if options.Transport == nil {
 		transport := http.DefaultTransport.(*http.Transport).Clone()
+		transport.Proxy = nil // Druid is inside the cluster, and a proxy would see the password
 		if options.CA != nil {
 			// If it holds no certificate, none is trusted, and the calls' errors say so.
 			roots := x509.NewCertPool()
@@ -73,7 +78,7 @@ func (s signIn) RoundTrip(request *http.Request) (*http.Response, error) {
 // checkRedirect lets a standby redirect to the leader, which is one of the cluster's pods.
 func (c *Client) checkRedirect(request *http.Request, via []*http.Request) error {
 	if len(via) > 3 {
-		return errors.New("no Coordinator is the leader")
+		return fmt.Errorf("no %s is the leader", c.options.Role)
 	}
 	if host := request.URL.Hostname(); host != via[0].URL.Hostname() && !strings.HasSuffix(host, "."+c.options.PodDomain) {
 		return fmt.Errorf("redirected to %s, which is not a pod of this cluster", host)
@@ -123,14 +128,14 @@ func (c *Client) call(ctx context.Context, method, path string, body []byte, rea
 		for errors.Unwrap(err) != nil {
 			err = errors.Unwrap(err)
 		}
-		return fmt.Errorf("the Coordinator at %s does not answer: %w", c.options.URL, err)
+		return fmt.Errorf("the %s at %s does not answer: %w", c.options.Role, c.options.URL, err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {
-		return fmt.Errorf("the Coordinator answered %s %s with %s: %w", method, path, response.Status, c.failure(response))
+		return fmt.Errorf("the %s answered %s %s with %s: %w", c.options.Role, method, path, response.Status, c.failure(response))
 	}
 	if err := read(response.Body); err != nil {
-		return fmt.Errorf("read the Coordinator's answer to %s: %w", path, err)
+		return fmt.Errorf("read the %s's answer to %s: %w", c.options.Role, path, err)
 	}
 	return nil
 }

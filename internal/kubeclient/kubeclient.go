@@ -1,4 +1,4 @@
-// Package kubeclient connects a task to the API server. It is apart so that the server does not depend on client-go.
+// Package kubeclient connects a task or an agent to the API server. It is apart so that the server does not depend on client-go.
 package kubeclient
 
 import (
@@ -19,9 +19,11 @@ import (
 	"druid-hooks.dev/druid-hooks/internal/task"
 )
 
-// Connect finds the API server through KUBECONFIG, or else as a pod does. It never
+const requestTimeout = 30 * time.Second
+
+// Find finds the API server through KUBECONFIG, or else as a pod does. It never
 // falls back to ~/.kube/config, so a task that is run by hand reaches no cluster by accident.
-func Connect(kubeconfig, namespace string) (task.Kube, error) {
+func Find(kubeconfig string) (*rest.Config, error) {
 	config, err := rest.InClusterConfig()
 	if kubeconfig != "" {
 		config, err = clientcmd.BuildConfigFromFlags("", kubeconfig)
@@ -29,11 +31,25 @@ func Connect(kubeconfig, namespace string) (task.Kube, error) {
 	if err != nil {
 		return nil, fmt.Errorf("find the API server (run this in a pod, or set KUBECONFIG): %w", err)
 	}
+	return config, nil
+}
+
+// Connect gives a task its client.
+func Connect(kubeconfig, namespace string) (task.Kube, error) {
+	config, err := Find(kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	return newRESTKube(config, namespace, "druid-hooks-task", requestTimeout)
+}
+
+func newRESTKube(config *rest.Config, namespace, userAgent string, timeout time.Duration) (*restKube, error) {
+	config = rest.CopyConfig(config)
 	// A generated clientset would register every API type, in the server's memory too.
 	scheme := runtime.NewScheme()
 	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
-	config.UserAgent, config.Timeout = "druid-hooks-task", 30*time.Second
+	config.UserAgent, config.Timeout = userAgent, timeout
 	config.QPS, config.Burst = 100, 2*task.MostNames
 	client, err := rest.UnversionedRESTClientFor(config)
 	return &restKube{client, namespace}, err

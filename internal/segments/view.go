@@ -19,7 +19,7 @@ type holding struct {
 	// details are in the order of ids. They are fetched only for a server whose segments must move.
 	details []detail
 	// lastHeld is the last list that was not empty, and emptySince the pass that found the first empty one after it.
-	lastHeld ids
+	lastHeld   ids
 	emptySince int
 }
 

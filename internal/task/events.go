@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
 )
 
 // KindEvents is the kind of Events.
@@ -31,7 +33,8 @@ func (e *Events) run(ctx context.Context, r *Runner) error {
 	var note Note
 	var latest time.Time
 	for _, event := range events.Items {
-		if !event.LastTimestamp.Time.Before(latest) {
+		// The agent only repeats the status.
+		if event.Source.Component != api.Manager && !event.LastTimestamp.Time.Before(latest) {
 			latest, note.Warning = event.LastTimestamp.Time, event.Message
 		}
 	}

@@ -1,0 +1,160 @@
+// Package agent lets the hook see inside Druid. It reads the hook's asks, looks at Druid and at the cluster's
+// pods, prepares the servers that are to go, and writes a report. The hook makes every decision about pods.
+//
+// What it must remember is in the report or in Druid, so it may be killed at any point.
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/rs/zerolog"
+	corev1 "k8s.io/api/core/v1"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/internal/druid"
+	"druid-hooks.dev/druid-hooks/internal/segments"
+	"druid-hooks.dev/druid-hooks/internal/workers"
+)
+
+const (
+	// A Coordinator that takes longer than quickCall to name its leader counts as not answering.
+	quickCall = 10 * time.Second
+	// slowCall is enough to read every server's segments.
+	slowCall = 2 * time.Minute
+)
+
+// Kube is all that the agent does in its namespace.
+type Kube interface {
+	ConfigMap(ctx context.Context, name string) (data map[string]string, err error)
+	// SetKey writes one key of a ConfigMap.
+	SetKey(ctx context.Context, configMap, key, value string) error
+	Pods(ctx context.Context, labels map[string]string) ([]Pod, error)
+	// PreviousLog is the end of what a container wrote before it last ended.
+	PreviousLog(ctx context.Context, pod, container string) (string, error)
+	CreateEvent(ctx context.Context, event *corev1.Event) error
+}
+
+// Agent serves one cluster. Its methods are for one goroutine.
+type Agent struct {
+	Cluster api.Identity
+	Kube    Kube
+	// Coordinator and Overlord are the URLs of their Services, and PodDomain ends each pod's host name.
+	Coordinator, Overlord, PodDomain string
+	// CAFile and PasswordFile are "" where there is none. They are read for each pass, since a Secret may change.
+	CAFile, PasswordFile string
+	// Transport, if set, replaces the network between the agent and Druid.
+	Transport http.RoundTripper
+	Now       func() time.Time
+	Log       zerolog.Logger
+
+	judge    segments.Judge
+	handoffs workers.Handoffs
+	figures  figures
+	// drained are the workers that were so in the last pass, and causes what each crashing container said.
+	drained []string
+	causes  map[string]string
+}
+
+// Outcome is what a pass leaves for the loop.
+type Outcome struct {
+	// Waiting says why each pod that may not stop yet must wait.
+	Waiting map[string]string
+	// Busy says that something is under way, so the next pass should come soon.
+	Busy bool
+}
+
+// pass is one look at the cluster.
+type pass struct {
+	*Agent
+	asks                  api.Asks
+	pods                  []Pod
+	coordinator, overlord *druid.Client
+	// written is the report as the ConfigMap has it, last is that decoded, and report the next.
+	written      string
+	last, report api.Report
+}
+
+// Pass looks once and reports. Its error is about Kubernetes: that Druid does not answer is a report like any other.
+func (a *Agent) Pass(ctx context.Context) (Outcome, error) {
+	p := &pass{Agent: a, report: api.Report{Protocol: api.AgentProtocol}}
+	if err := p.read(ctx); err != nil {
+		return Outcome{}, err
+	}
+	p.coordinator, p.overlord = p.connect("Coordinator", a.Coordinator), p.connect("Overlord", a.Overlord)
+	defer p.coordinator.Close()
+	defer p.overlord.Close()
+
+	p.measure(ctx)
+	p.judgeHistoricals(ctx)
+	p.findCrashes(ctx)
+	if err := p.drainWorkers(ctx); err != nil {
+		return Outcome{}, err
+	}
+	slices.SortFunc(p.report.Answers, byID)
+	outcome := Outcome{Waiting: map[string]string{}}
+	for _, pod := range p.report.Leaving {
+		outcome.Waiting[pod.Pod] = pod.WaitingFor
+	}
+	outcome.Busy = len(p.asks.Questions)+len(p.report.Leaving)+len(p.report.Decommissioning)+len(p.report.DisabledWorkers) > 0
+	return outcome, p.write(ctx, &p.report)
+}
+
+func (p *pass) read(ctx context.Context) error {
+	asks, err := p.Kube.ConfigMap(ctx, p.Cluster.AsksConfigMap())
+	if err != nil {
+		return fmt.Errorf("read the asks: %w", err)
+	}
+	if json.Unmarshal([]byte(asks[api.AsksKey]), &p.asks) != nil || p.asks.Protocol != api.AgentProtocol {
+		return errors.New("the asks are not as this release of druid-hooks writes them; the hook replaces its agent after an upgrade")
+	}
+	report, err := p.Kube.ConfigMap(ctx, p.Cluster.ReportConfigMap())
+	if err != nil {
+		return fmt.Errorf("read the report: %w", err)
+	}
+	if p.written = report[api.ReportKey]; json.Unmarshal([]byte(p.written), &p.last) != nil {
+		p.last = api.Report{}
+	}
+	if p.pods, err = p.Kube.Pods(ctx, p.Cluster.Labels()); err != nil {
+		return fmt.Errorf("list the pods: %w", err)
+	}
+	slices.SortFunc(p.pods, byName)
+	return nil
+}
+
+func (p *pass) connect(role, url string) *druid.Client {
+	// An optional Secret that is missing leaves no file. Druid's refusal then says what to correct.
+	read := func(file string) string {
+		text, _ := os.ReadFile(file)
+		return string(text)
+	}
+	options := druid.Options{Role: role, URL: url, PodDomain: p.PodDomain, Transport: p.Transport}
+	if p.CAFile != "" {
+		options.CA = new(read(p.CAFile))
+	}
+	if p.PasswordFile != "" {
+		options.User, options.Password = api.InternalUser, read(p.PasswordFile)
+		options.PasswordField = "spec.authentication.basic.internalPasswordFrom"
+	}
+	return druid.New(options)
+}
+
+// write leaves a report alone that says the same, since each write costs a sync.
+func (p *pass) write(ctx context.Context, report *api.Report) error {
+	text, err := json.Marshal(report)
+	if err != nil || string(text) == p.written {
+		return err
+	}
+	if err := p.Kube.SetKey(ctx, p.Cluster.ReportConfigMap(), api.ReportKey, string(text)); err != nil {
+		return fmt.Errorf("write the report: %w", err)
+	}
+	p.Log.Debug().RawJSON("report", text).Msg("reported")
+	p.written = string(text)
+	return nil
+}

@@ -1,0 +1,82 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/internal/druid"
+	"druid-hooks.dev/druid-hooks/internal/segments"
+)
+
+const (
+	// joinTime is how long a ready pod may take to be discovered.
+	joinTime = 30 * time.Second
+	// mostNames keeps a report small however much is wrong.
+	mostNames = 20
+)
+
+func (p *pass) measure(ctx context.Context) {
+	calls, cancel := context.WithTimeout(ctx, 3*quickCall)
+	defer cancel()
+	now, err := p.askDruid(calls)
+	if err != nil {
+		// The disks were as full as that, whatever Druid does now.
+		now = reading{api.Health{Error: err.Error(), CredentialsRefused: errors.Is(err, druid.ErrRefused)}, p.last.Disks}
+	}
+	now = p.figures.settle(reading{p.last.Health, p.last.Disks}, now, p.last.Protocol != 0, p.Now())
+	p.report.Health, p.report.Disks = now.health, now.disks
+}
+
+func (p *pass) askDruid(ctx context.Context) (reading, error) {
+	quick, cancel := context.WithTimeout(ctx, quickCall)
+	defer cancel()
+	leader, err := p.coordinator.Leader(quick)
+	if err != nil || leader == "" {
+		return reading{disks: p.last.Disks}, err
+	}
+	measured, err := p.judge.Measure(ctx, p.coordinator, p.historicals())
+	health, last := measured.Health, p.last.Health
+	switch {
+	case errors.Is(err, segments.ErrNoRun) && last.CoordinatorLeader != "":
+		health.UnavailableSegments, health.UnavailableDatasources = last.UnavailableSegments, last.UnavailableDatasources
+		health.UnderReplicatedSegments = last.UnderReplicatedSegments
+	case err != nil:
+		return reading{}, err
+	}
+	health.CoordinatorLeader = podOf(leader)
+	if health.NotJoined, err = p.notJoined(ctx); err != nil {
+		return reading{}, err
+	}
+	// An Overlord that does not answer is one that does not lead.
+	if leader, err := p.overlord.OverlordLeader(ctx); err == nil && leader != "" {
+		health.OverlordLeader = podOf(leader)
+		health.TaskSlots, health.UsedTaskSlots = p.taskSlots(ctx)
+	}
+	return reading{health, measured.Disks}, nil
+}
+
+func (p *pass) notJoined(ctx context.Context) (pods []string, err error) {
+	hosts, err := p.coordinator.Hosts(ctx)
+	for _, pod := range p.pods {
+		since, ready := pod.readySince()
+		late := ready && p.Now().Sub(since) >= joinTime && pod.role().IsDruid() && !pod.terminating()
+		if late && len(pods) < mostNames && !slices.Contains(hosts, pod.Meta.Name+"."+p.PodDomain) {
+			pods = append(pods, pod.Meta.Name)
+		}
+	}
+	return pods, err
+}
+
+// taskSlots gives none for a task runner that has no workers to list.
+func (p *pass) taskSlots(ctx context.Context) (all, used int32) {
+	workers, _ := p.overlord.Workers(ctx)
+	for _, w := range workers {
+		if w.Enabled() {
+			all, used = all+w.Worker.Capacity, used+w.UsedCapacity
+		}
+	}
+	return all, used
+}

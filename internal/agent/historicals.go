@@ -1,0 +1,80 @@
+package agent
+
+import (
+	"context"
+	"slices"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/internal/segments"
+)
+
+// historicals lists their pods, and those that a question names and that do not exist.
+func (p *pass) historicals() []segments.Pod {
+	var pods []segments.Pod
+	listed := map[string]bool{}
+	add := func(name string, pod *Pod) {
+		g := p.groupOf(name)
+		if g == nil || g.Role != api.Historical || listed[name] {
+			return
+		}
+		listed[name] = true
+		historical := segments.Pod{Name: name, Group: g.Name, Server: p.server(g, name), Unguarded: g.Unguarded, MostToMove: g.MostToMove}
+		if pod != nil {
+			_, historical.Ready = pod.readySince()
+			historical.Going, historical.Terminating = going(g, pod), pod.terminating()
+		}
+		pods = append(pods, historical)
+	}
+	for i := range p.pods {
+		add(p.pods[i].Meta.Name, &p.pods[i])
+	}
+	for _, q := range p.asks.Questions {
+		for _, name := range q.Pods {
+			add(name, nil)
+		}
+	}
+	return pods
+}
+
+func (p *pass) judgeHistoricals(ctx context.Context) {
+	timeout := slowCall
+	if p.report.Health.Error != "" {
+		timeout = quickCall
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	input := segments.Input{ReadOnly: p.asks.ReadOnly}
+	if !p.asks.Stopping {
+		input.Pods, input.Questions = p.historicals(), slices.DeleteFunc(slices.Clone(p.asks.Questions), p.isAboutWorkers)
+	}
+	result, err := p.judge.Pass(ctx, p.coordinator, input)
+	if err != nil {
+		p.Log.Debug().Err(err).Msg("cannot judge the Historicals")
+	}
+	p.report.Decommissioning = result.Listed
+	for _, answer := range result.Answers {
+		p.report.Answers = append(p.report.Answers, p.steady(answer))
+	}
+	// With no Broker, no query can miss a row.
+	if !slices.ContainsFunc(p.pods, func(pod Pod) bool { return pod.role() == api.Broker }) {
+		return
+	}
+	for _, pod := range p.pods {
+		if verdict, judged := result.Leaving[pod.Meta.Name]; judged && !verdict.Yes && pod.terminating() {
+			verdict.Remaining = rounded(verdict.Remaining)
+			leaving := api.LeavingPod{Pod: pod.Meta.Name, KilledAt: *pod.Meta.DeletionTimestamp, Obstacle: verdict.Obstacle}
+			p.report.Leaving = append(p.report.Leaving, leaving)
+		}
+	}
+}
+
+// steady keeps the last count of an answer that says the same otherwise, until it has moved by a tenth.
+func (p *pass) steady(answer api.Answer) api.Answer {
+	for _, last := range p.last.Answers {
+		same := answer
+		if same.Remaining = last.Remaining; same == last && near(last.Remaining, answer.Remaining, 10) {
+			return last
+		}
+	}
+	return answer
+}

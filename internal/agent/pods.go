@@ -1,0 +1,80 @@
+package agent
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+)
+
+// Pod is the little that the agent keeps of one.
+type Pod struct {
+	Meta struct {
+		Name   string            `json:"name"`
+		UID    string            `json:"uid"`
+		Labels map[string]string `json:"labels"`
+		// DeletionTimestamp is the end of its grace period.
+		DeletionTimestamp *metav1.Time `json:"deletionTimestamp"`
+	} `json:"metadata"`
+	Status struct {
+		Conditions     []corev1.PodCondition    `json:"conditions"`
+		InitContainers []corev1.ContainerStatus `json:"initContainerStatuses"`
+		Containers     []corev1.ContainerStatus `json:"containerStatuses"`
+	} `json:"status"`
+}
+
+func byName(a, b Pod) int { return cmp.Compare(a.Meta.Name, b.Meta.Name) }
+
+func byID(a, b api.Answer) int { return cmp.Compare(a.ID, b.ID) }
+
+func (p *Pod) role() api.Role { return api.Role(p.Meta.Labels[api.ComponentLabel]) }
+
+func (p *Pod) terminating() bool { return p.Meta.DeletionTimestamp != nil }
+
+func (p *Pod) readySince() (since time.Time, ready bool) {
+	for _, c := range p.Status.Conditions {
+		if c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue {
+			return c.LastTransitionTime.Time, true
+		}
+	}
+	return since, false
+}
+
+// groupOf finds the asked group of a pod's name, or gives nil for a pod of somebody else's StatefulSet.
+func (p *pass) groupOf(pod string) *api.AskedGroup {
+	set, _, _ := api.SplitOrdinal(pod)
+	if i := slices.IndexFunc(p.asks.Groups, func(g api.AskedGroup) bool { return g.StatefulSet == set }); i >= 0 {
+		return &p.asks.Groups[i]
+	}
+	return nil
+}
+
+// going says whether a pod's StatefulSet is about to take it down.
+func going(g *api.AskedGroup, pod *Pod) bool {
+	_, ordinal, _ := api.SplitOrdinal(pod.Meta.Name)
+	outdated := g.Revision != "" && pod.Meta.Labels[appsv1.StatefulSetRevisionLabel] != g.Revision
+	return ordinal >= g.Replicas || (outdated && ordinal >= g.Partition)
+}
+
+// server is the name by which Druid knows a pod.
+func (p *pass) server(g *api.AskedGroup, pod string) string {
+	return pod + "." + p.PodDomain + ":" + strconv.Itoa(int(g.Port))
+}
+
+// podOf is the pod behind a server's name or URL.
+func podOf(server string) string {
+	pod, _, _ := strings.Cut(server[strings.LastIndex(server, "/")+1:], ".")
+	return pod
+}
+
+// isAboutWorkers tells a question for package workers from one for package segments.
+func (p *pass) isAboutWorkers(q api.Question) bool {
+	return len(q.Pods) > 0 && p.groupOf(q.Pods[0]) != nil && p.groupOf(q.Pods[0]).Role.IsWorker()
+}

@@ -1,0 +1,119 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/internal/workers"
+)
+
+// drainWorkers disables the workers that the hook wants to restart, and enables those that it no longer does.
+func (p *pass) drainWorkers(ctx context.Context) error {
+	p.report.DisabledWorkers = p.last.DisabledWorkers
+	questions := slices.DeleteFunc(slices.Clone(p.asks.Questions), func(q api.Question) bool { return !p.isAboutWorkers(q) })
+	drained := p.drained
+	if p.drained = nil; len(questions)+len(p.last.DisabledWorkers) == 0 {
+		return nil
+	}
+	calls, cancel := context.WithTimeout(ctx, 3*quickCall)
+	defer cancel()
+	state, err := workers.Read(calls, p.overlord)
+	if err != nil {
+		p.Log.Debug().Err(err).Msg("cannot see the workers")
+		for _, q := range questions {
+			p.report.Answers = append(p.report.Answers, api.Answer{ID: q.ID, Obstacle: api.Obstacle{WaitingFor: err.Error(), Unknown: true}})
+		}
+		return nil
+	}
+	var asked []string
+	for _, q := range questions {
+		asked = append(asked, p.servers(q.Pods)...)
+	}
+	toDisable, toEnable := p.changesTo(state, asked)
+
+	// The record comes first, so that a worker is enabled again even if the agent dies now.
+	record := p.last
+	record.Protocol, record.DisabledWorkers = api.AgentProtocol, p.report.DisabledWorkers
+	if !slices.Equal(record.DisabledWorkers, p.last.DisabledWorkers) {
+		if err := p.write(ctx, &record); err != nil {
+			return err
+		}
+	}
+	for enabled, hosts := range map[bool][]string{false: toDisable, true: toEnable} {
+		if err := state.SetEnabled(calls, p.overlord, hosts, enabled); err != nil {
+			p.Log.Warn().Err(err).Bool("enabled", enabled).Msg("cannot change a worker")
+		}
+	}
+	p.handoffs.Ask(calls, p.overlord, state, toDisable)
+	for _, q := range questions {
+		p.report.Answers = append(p.report.Answers, p.answerWorkers(q, state, drained))
+	}
+	return nil
+}
+
+func (p *pass) servers(pods []string) (servers []string) {
+	for _, pod := range pods {
+		if g := p.groupOf(pod); g != nil {
+			servers = append(servers, p.server(g, pod))
+		}
+	}
+	return servers
+}
+
+// changesTo lists the workers to disable and to enable, and records those that are disabled because of us.
+func (p *pass) changesTo(state *workers.State, asked []string) (toDisable, toEnable []string) {
+	// A pod that is on its way out drains itself, and is left as it is.
+	var onTheirWay []string
+	for i := range p.pods {
+		if g := p.groupOf(p.pods[i].Meta.Name); g != nil && g.Role.IsWorker() && (going(g, &p.pods[i]) || p.pods[i].terminating()) {
+			onTheirWay = append(onTheirWay, p.server(g, p.pods[i].Meta.Name))
+		}
+	}
+	toDisable = state.ToDisable(asked)
+	var ours []string
+	for _, host := range toDisable {
+		// One that the user has disabled is not ours to enable.
+		if state.Worker(host).Enabled() {
+			ours = append(ours, podOf(host))
+		}
+	}
+	for _, host := range p.servers(p.last.DisabledWorkers) {
+		w := state.Worker(host)
+		switch {
+		case slices.Contains(toDisable, host) || slices.Contains(onTheirWay, host):
+		case w != nil && !w.Enabled():
+			toEnable = append(toEnable, host)
+		case w != nil || !slices.ContainsFunc(p.pods, func(pod Pod) bool { return pod.Meta.Name == podOf(host) }):
+			continue // it is enabled, or gone
+		}
+		ours = append(ours, podOf(host))
+	}
+	slices.Sort(ours)
+	p.report.DisabledWorkers = slices.Compact(ours)
+	return toDisable, toEnable
+}
+
+// answerWorkers says yes once a worker has been drained in two passes: a task may have been on its way to it.
+func (p *pass) answerWorkers(q api.Question, state *workers.State, drainedBefore []string) api.Answer {
+	answer := api.Answer{ID: q.ID}
+	hosts := p.servers(q.Pods)
+	for i, host := range hosts {
+		if state.Drained(host) {
+			p.drained = append(p.drained, host)
+			if slices.Contains(drainedBefore, host) && int(answer.Pods) == i {
+				answer.Yes, answer.Pods = true, answer.Pods+1
+			}
+		}
+	}
+	if tasks := state.Tasks(hosts[0]); len(tasks) > 0 {
+		const named = 3
+		answer.Remaining, answer.WaitingFor = int64(len(tasks)), "it runs "+strings.Join(tasks[:min(len(tasks), named)], ", ")
+		if len(tasks) > named {
+			answer.WaitingFor += fmt.Sprintf(" and %d more tasks", len(tasks)-named)
+		}
+	}
+	return answer
+}

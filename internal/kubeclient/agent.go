@@ -1,0 +1,113 @@
+package kubeclient
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/rest"
+
+	"druid-hooks.dev/druid-hooks/internal/agent"
+	"druid-hooks.dev/druid-hooks/internal/task"
+)
+
+// ForAgent is an agent.Kube that can also watch.
+type ForAgent struct{ *restKube }
+
+// NewForAgent connects with a config, such as Find gives.
+func NewForAgent(config *rest.Config, namespace string) (ForAgent, error) {
+	// A watch lasts longer than any timeout of the client, so each other request has its own.
+	kube, err := newRESTKube(config, namespace, "druid-hooks-agent", 0)
+	return ForAgent{kube}, err
+}
+
+func core(resource string) task.Target { return task.Target{APIVersion: "v1", Resource: resource} }
+
+func (k ForAgent) get(resource string) *rest.Request {
+	return k.at(k.client.Get(), core(resource)).Timeout(requestTimeout)
+}
+
+// ConfigMap reads one's data.
+func (k ForAgent) ConfigMap(ctx context.Context, name string) (map[string]string, error) {
+	var configMap struct {
+		Data map[string]string `json:"data"`
+	}
+	err := decode(k.get("configmaps").Name(name).Do(ctx), &configMap)
+	return configMap.Data, err
+}
+
+// SetKey leaves the rest of a ConfigMap alone.
+func (k ForAgent) SetKey(ctx context.Context, name, key, value string) error {
+	patch, err := json.Marshal(struct {
+		Data map[string]string `json:"data"`
+	}{map[string]string{key: value}})
+	if err != nil {
+		return err
+	}
+	return k.at(k.client.Patch(types.MergePatchType), core("configmaps")).Timeout(requestTimeout).Name(name).Body(patch).Do(ctx).Error()
+}
+
+// Pods lists those with some labels.
+func (k ForAgent) Pods(ctx context.Context, selector map[string]string) ([]agent.Pod, error) {
+	var list struct {
+		Items []agent.Pod `json:"items"`
+	}
+	err := decode(k.get("pods").Param("labelSelector", labels.Set(selector).String()).Do(ctx), &list)
+	return list.Items, err
+}
+
+// PreviousLog is enough to hold a Java stack trace with its causes.
+func (k ForAgent) PreviousLog(ctx context.Context, pod, container string) (string, error) {
+	log, err := k.get("pods").Name(pod).SubResource("log").Param("container", container).Param("previous", "true").
+		Param("tailLines", "1000").Param("limitBytes", "1000000").Do(ctx).Raw()
+	if err != nil {
+		return "", err
+	}
+	return string(log), nil
+}
+
+// CreateEvent creates one.
+func (k ForAgent) CreateEvent(ctx context.Context, event *corev1.Event) error {
+	body, err := json.Marshal(event)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	return k.Create(ctx, core("events"), body)
+}
+
+// Watch shows one object as it is, and again whenever it changes, until ctx ends. It may show a state twice.
+func (k ForAgent) Watch(ctx context.Context, target task.Target, show func(object json.RawMessage)) {
+	for ctx.Err() == nil {
+		// The API server ends each watch after a while, and may refuse one while the agent's Role is being replaced.
+		k.watchOnce(ctx, target, show)
+		select {
+		case <-ctx.Done():
+		case <-time.After(2 * time.Second):
+		}
+	}
+}
+
+func (k ForAgent) watchOnce(ctx context.Context, target task.Target, show func(json.RawMessage)) {
+	stream, err := k.at(k.client.Get(), target).Param("watch", "true").Param("resourceVersion", "0").
+		Param("fieldSelector", "metadata.name="+target.Name).Stream(ctx)
+	if err != nil {
+		return
+	}
+	defer stream.Close()
+	for decoder := json.NewDecoder(stream); ; {
+		var event struct {
+			Type   watch.EventType `json:"type"`
+			Object json.RawMessage `json:"object"`
+		}
+		if decoder.Decode(&event) != nil || event.Type == watch.Error {
+			return
+		}
+		show(event.Object)
+	}
+}
