@@ -72,12 +72,14 @@ func (l *Loop) turn(ctx context.Context, waiters []chan Outcome, quick bool) tim
 	outcome, err := l.agent.Pass(ctx)
 	now := time.Now().Unix()
 	l.turned.Store(now)
-	for _, waiter := range waiters {
-		if err == nil {
-			waiter <- outcome
+	defer func() {
+		for _, waiter := range waiters {
+			if err == nil {
+				waiter <- outcome
+			}
+			close(waiter)
 		}
-		close(waiter)
-	}
+	}()
 	if err != nil {
 		if l.reported.Swap(0) != 0 && ctx.Err() == nil {
 			l.agent.Log.Error().Err(err).Msg("cannot report")
