@@ -2,22 +2,21 @@ package task
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
+	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/internal/druid"
+	"druid-hooks.dev/druid-hooks/internal/segments"
 )
 
 // KindDecommission is the kind of Decommission.
 const KindDecommission Kind = "decommission"
 
 // Decommission edits the Coordinator's decommissioningNodes, and waits until
-// every segment of the leaving servers is also on one that stays.
+// the servers that stay have all that they can take from the leaving ones.
 type Decommission struct {
 	Coordinator Coordinator `json:"coordinator"`
 	// Leaving are added to the list, and Released taken out. Both hold host:port.
@@ -30,7 +29,7 @@ type Decommission struct {
 func (d *Decommission) describe() Description {
 	description := Description{
 		Kind: KindDecommission, Remote: true, Interruptible: true, Secrets: d.Coordinator.secrets(),
-		// A drain waits for Druid for as long as that takes, and holds the ids of the leaving servers' segments.
+		// A drain waits for Druid for as long as that takes, and holds a hash for each copy of a segment.
 		Patient: len(d.Leaving) > 0, Deadline: 6 * time.Hour, MemoryMiB: 256,
 	}
 	for _, server := range d.Leaving {
@@ -45,129 +44,47 @@ func PodOf(server string) string {
 	return pod
 }
 
-type dynamicConfig struct {
-	// Druid keeps the fields that a POST leaves out.
-	DecommissioningNodes []string `json:"decommissioningNodes"`
-}
-
-type server struct {
-	Host     string `json:"host"`
-	Tier     string `json:"tier"`
-	Type     string `json:"type"`
-	CurrSize int64  `json:"currSize"`
-	MaxSize  int64  `json:"maxSize"`
-}
-
-// run does not wait for the leaving servers to be empty. Druid moves a
-// segment only to a server that has no copy, so one of two servers never would be.
+// run judges as the agent does. That takes several attempts, since what Druid says must repeat.
 func (d *Decommission) run(ctx context.Context, r *Runner) error {
 	client := r.connect(d.Coordinator)
 	defer client.Close()
-	listed, err := d.editList(ctx, client)
-	if err != nil || len(d.Leaving) == 0 {
+	if err := d.editList(ctx, client); err != nil || len(d.Leaving) == 0 {
 		return err
 	}
-	var servers []server
-	if err := client.Get(ctx, coordinatorAPI+"servers?simple", &servers); err != nil {
+	// The plan says which entries are ours, so the judge writes none.
+	in := segments.Input{ReadOnly: true, Questions: []api.Question{{Kind: api.MayRemove}}}
+	for _, server := range d.Leaving {
+		in.Pods = append(in.Pods, segments.Pod{Name: PodOf(server), Server: server, Ready: true})
+		in.Questions[0].Pods = append(in.Questions[0].Pods, PodOf(server))
+	}
+	result, err := r.judge.Pass(ctx, client, in)
+	switch answer := result.Answers[0]; {
+	case err != nil || answer.Yes:
 		return err
+	case answer.Remaining == 0:
+		return waiting{progress: "waiting for " + answer.WaitingFor}
+	default:
+		return waiting{fmt.Sprintf("segments left: %d; waiting for %s", answer.Remaining, answer.WaitingFor), answer.Remaining}
 	}
-	var leaving, staying []server
-	for _, s := range servers {
-		if slices.Contains(d.Leaving, s.Host) {
-			leaving = append(leaving, s)
-		} else if s.Type == "historical" && !slices.Contains(listed, s.Host) {
-			staying = append(staying, s)
-		}
-	}
-	stranded := map[string]bool{}
-	for _, s := range leaving {
-		if err := eachSegment(ctx, client, s, func(id string) { stranded[id] = true }); err != nil {
-			return err
-		}
-	}
-	for i := 0; i < len(staying) && len(stranded) > 0; i++ {
-		if err := eachSegment(ctx, client, staying[i], func(id string) { delete(stranded, id) }); err != nil {
-			return err
-		}
-	}
-	if len(stranded) > 0 {
-		progress := fmt.Sprintf("segments that no other server has: %d%s", len(stranded), obstacle(leaving, staying))
-		return waiting{progress, int64(len(stranded))}
-	}
-	if len(leaving) < len(d.Leaving) {
-		return allAvailable(ctx, client)
-	}
-	return nil
 }
 
-// editList changes only our own entries, and gives the list as it then is.
-func (d *Decommission) editList(ctx context.Context, client *druid.Client) ([]string, error) {
-	var config dynamicConfig
-	if err := client.Get(ctx, coordinatorAPI+"config", &config); err != nil {
-		return nil, err
+// editList changes only our own entries. It also takes out the markers that an agent has left beside them.
+func (d *Decommission) editList(ctx context.Context, client *druid.Client) error {
+	config, err := client.DynamicConfig(ctx)
+	if err != nil {
+		return err
 	}
 	before := slices.Sorted(slices.Values(config.DecommissioningNodes))
-	after := append([]string{}, d.Leaving...)
-	for _, host := range before {
-		if !slices.Contains(after, host) && !slices.Contains(d.Released, host) {
-			after = append(after, host)
+	after := slices.Clone(d.Leaving)
+	for _, entry := range before {
+		released := slices.ContainsFunc(d.Released, func(server string) bool { return entry == server || entry == segments.Marker(server) })
+		if !released && !slices.Contains(after, entry) {
+			after = append(after, entry)
 		}
 	}
 	slices.Sort(after)
 	if slices.Equal(before, after) {
-		return after, nil
+		return nil
 	}
-	return after, client.Post(ctx, coordinatorAPI+"config", dynamicConfig{after})
-}
-
-// eachSegment streams a server's segment ids, of which there may be hundreds of thousands.
-func eachSegment(ctx context.Context, client *druid.Client, s server, visit func(id string)) error {
-	return client.Stream(ctx, coordinatorAPI+"servers/"+url.PathEscape(s.Host)+"/segments", func(body io.Reader) error {
-		decoder := json.NewDecoder(body)
-		if token, err := decoder.Token(); err != nil || token != json.Delim('[') {
-			return fmt.Errorf("it is not a list: %v", token)
-		}
-		for decoder.More() {
-			var id string
-			if err := decoder.Decode(&id); err != nil {
-				return err
-			}
-			visit(id)
-		}
-		_, err := decoder.Token()
-		return err
-	})
-}
-
-// obstacle says why segments may not be moving. They move only within their tier.
-func obstacle(leaving, staying []server) string {
-	needed, free := map[string]int64{}, map[string]int64{}
-	for _, s := range staying {
-		free[s.Tier] += s.MaxSize - s.CurrSize
-	}
-	for _, s := range leaving {
-		needed[s.Tier] += s.CurrSize
-	}
-	for _, s := range leaving {
-		if room, stays := free[s.Tier]; !stays && needed[s.Tier] > 0 {
-			return fmt.Sprintf("; no server stays in the tier %s, so load rules must send them to another", s.Tier)
-		} else if room < needed[s.Tier] {
-			return fmt.Sprintf("; the rest of the tier %s has no room: %d bytes are free, and %d are leaving", s.Tier, room, needed[s.Tier])
-		}
-	}
-	return ""
-}
-
-// allAvailable stands in for a server that the Coordinator does not know: it may be restarting with the only copies.
-func allAvailable(ctx context.Context, client *druid.Client) error {
-	var percent map[string]float64
-	if err := client.Get(ctx, coordinatorAPI+"loadstatus", &percent); err != nil {
-		return err
-	}
-	for _, available := range percent {
-		if available < 100 {
-			return waiting{progress: "the Coordinator does not know a leaving server, and some segments are on no server"}
-		}
-	}
-	return nil
+	return client.SetDecommissioningNodes(ctx, after)
 }

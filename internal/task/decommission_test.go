@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"druid-hooks.dev/druid-hooks/internal/task"
+	"druid-hooks.dev/druid-hooks/test/fakedruid"
 )
 
 // cannedCoordinator answers GETs from a table, and records POSTs.
@@ -33,38 +34,32 @@ func cannedCoordinator(t *testing.T, answers map[string]string) (task.Coordinato
 	return task.Coordinator{URL: server.URL, PodDomain: "pods.test"}, &posts
 }
 
-func TestWhenADrainIsDone(t *testing.T) {
-	const leaving = `{"host":"go","type":"historical","tier":"cold","currSize":50,"maxSize":100}`
-	staying := func(fields string) string { return `[` + leaving + `,{"host":"stay","maxSize":100,` + fields + `}]` }
-	roomy := staying(`"type":"historical","tier":"cold"`)
-	for name, test := range map[string]struct {
-		servers, theirs, listed, available string
-		waitsFor                           string
-	}{
-		"the other has every segment": {servers: roomy, theirs: `["a","b","c"]`},
-		"one segment is left":         {servers: roomy, theirs: `["a"]`, waitsFor: "no other server has: 1"},
-		"the other is full":           {servers: staying(`"type":"historical","tier":"cold","currSize":99`), theirs: `[]`, waitsFor: "no room: 1 bytes are free, and 50"},
-		"the other is another tier":   {servers: staying(`"type":"historical","tier":"hot"`), theirs: `[]`, waitsFor: "no server stays in the tier cold"},
-		"the other is a task":         {servers: staying(`"type":"indexer-executor"`), theirs: `["a","b"]`, waitsFor: "has: 2"},
-		"the other is leaving too":    {servers: roomy, theirs: `["a","b"]`, listed: `"stay"`, waitsFor: "has: 2"},
-		"unknown, with all served":    {servers: `[]`, available: `{"edits":100.0}`},
-		"unknown, with some missing":  {servers: `[]`, available: `{"edits":99.5}`, waitsFor: "does not know"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			coordinator, _ := cannedCoordinator(t, map[string]string{
-				"config": `{"decommissioningNodes":[` + test.listed + `]}`, "servers": test.servers,
-				"servers/go/segments": `["a","b"]`, "servers/stay/segments": test.theirs, "loadstatus": test.available,
-			})
-			kube := newKube(t)
-			err := newRunner(t, kube, task.Plan{Kind: task.KindDecommission, Decommission: &task.Decommission{Coordinator: coordinator, Leaving: []string{"go"}}}).Attempt(t.Context())
-			assert.Equal(t, test.waitsFor != "", err != nil, "%v", err)
-			assert.Contains(t, kube.note(t).Progress, test.waitsFor)
-		})
+func TestADrainIsDoneOnceItsTierHasTheCopies(t *testing.T) {
+	d := fakedruid.New()
+	d.Rules[fakedruid.DefaultRules] = fakedruid.LoadForever(map[string]int{"hot": 1, "cold": 1})
+	leaving, staying := d.AddServer("go", "hot", 100), d.AddServer("stay", "hot", 100)
+	segment := d.Publish("edits", "a", 10, leaving, d.AddServer("other", "cold", 100))
+	d.Run()
+	kube := newKube(t)
+	drain := &task.Decommission{Coordinator: task.Coordinator{URL: "http://druid.test"}, Leaving: []string{"go"}}
+	runner := newRunner(t, kube, task.Plan{Kind: task.KindDecommission, Decommission: drain})
+	runner.Transport = d
+
+	for range 3 {
+		require.Error(t, runner.Attempt(t.Context()))
 	}
+	assert.Equal(t, "segments left: 1; waiting for the copies of edits on go to move within the tier hot", kube.note(t).Progress)
+	assert.Equal(t, []string{"go"}, d.Config.DecommissioningNodes)
+
+	d.Step()
+	d.Step()
+	require.Error(t, runner.Attempt(t.Context()), "one look is not enough")
+	require.NoError(t, runner.Attempt(t.Context()))
+	assert.True(t, staying.Segments[segment])
 }
 
 func TestAReleaseKeepsOtherPeoplesEntries(t *testing.T) {
-	coordinator, posts := cannedCoordinator(t, map[string]string{"config": `{"decommissioningNodes":["ours","theirs"],"maxSegmentsToMove":7}`})
+	coordinator, posts := cannedCoordinator(t, map[string]string{"config": `{"decommissioningNodes":["ours","druid-hooks/ours","theirs"],"maxSegmentsToMove":7}`})
 	plan := task.Plan{Kind: task.KindDecommission, Decommission: &task.Decommission{Coordinator: coordinator, Released: []string{"ours"}}}
 	require.NoError(t, newRunner(t, newKube(t), plan).Run(t.Context()))
 	assert.Equal(t, []string{`config {"decommissioningNodes":["theirs"]}`}, *posts)

@@ -12,6 +12,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"druid-hooks.dev/druid-hooks/internal/druid"
+	"druid-hooks.dev/druid-hooks/internal/segments"
 )
 
 const (
@@ -35,6 +36,7 @@ type Runner struct {
 	Patience, Pause time.Duration
 
 	noted Note
+	judge segments.Judge
 }
 
 // NewRunner reads a plan, as a Job's argument holds it.

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/internal/druid"
 )
 
 // coordinator is Druid's leading Coordinator. It takes the worst case: a Historical that
@@ -67,7 +69,7 @@ func (t druidTransport) RoundTrip(request *http.Request) (*http.Response, error)
 		}
 		path := strings.TrimPrefix(request.URL.Path, "/druid/coordinator/v1/")
 		if request.Method == http.MethodGet {
-			answer = t.s.readDruid(path)
+			answer = t.s.readDruid(path, request.URL.Query())
 			return nil
 		}
 		body, err := io.ReadAll(request.Body)
@@ -84,28 +86,61 @@ type dynamicConfig struct {
 	DecommissioningNodes []string `json:"decommissioningNodes"`
 }
 
-func (s *simulation) readDruid(path string) any {
+func (s *simulation) readDruid(path string, query url.Values) any {
+	servers, queues := []druid.DataServer{}, map[string]druid.LoadQueue{}
+	for _, p := range s.serving(api.Historical) {
+		size := int64(len(s.segmentsOn(p.name)))
+		servers = append(servers, druid.DataServer{Host: serverOf(p), Type: "historical", Tier: api.DefaultTier, CurrSize: size, MaxSize: 100})
+		queues[serverOf(p)] = druid.LoadQueue{}
+	}
 	switch path {
+	case "leader":
+		return "http://coordinator"
 	case "config":
-		return dynamicConfig{s.database().decommissioning}
+		return dynamicConfig{s.druid.decommissioning}
+	case "rules":
+		return map[string][]druid.RetentionRule{}
 	case "servers":
-		var servers []map[string]string
-		for _, p := range s.serving(api.Historical) {
-			servers = append(servers, map[string]string{"host": serverOf(p), "type": "historical", "tier": api.DefaultTier})
-		}
 		return servers
+	case "loadqueue":
+		return queues
+	case "metadata/segments":
+		return s.unservedSegments()
 	case "loadstatus":
-		for name, sole := range s.druid.sole {
-			if sole && !s.pods[name].serving() {
-				return map[string]int{"edits": 50}
-			}
+		if unserved := len(s.unservedSegments()); query.Has("full") {
+			return druid.MissingCopies{api.DefaultTier: {"edits": int64(unserved)}}
+		} else if unserved > 0 {
+			return map[string]int{"edits": 50}
 		}
 		return map[string]int{"edits": 100}
 	}
-	if name, _, _ := strings.Cut(strings.TrimPrefix(path, "servers/"), "."); s.druid.sole[name] {
-		return []string{"everywhere", "only-on-" + name}
+	name, _, _ := strings.Cut(strings.TrimPrefix(path, "servers/"), ".")
+	if !query.Has("full") {
+		return s.segmentsOn(name)
+	}
+	var segments []druid.Segment
+	for _, id := range s.segmentsOn(name) {
+		segments = append(segments, druid.Segment{ID: id, Datasource: "edits", Size: 1})
+	}
+	return segments
+}
+
+func (s *simulation) segmentsOn(pod string) []string {
+	if s.druid.sole[pod] {
+		return []string{"everywhere", "only-on-" + pod}
 	}
 	return []string{"everywhere"}
+}
+
+func (s *simulation) unservedSegments() []druid.UsedSegment {
+	segments := []druid.UsedSegment{}
+	for name, sole := range s.druid.sole {
+		if p := s.pods[name]; sole && (p == nil || !p.serving()) {
+			segment := druid.Segment{ID: "only-on-" + name, Datasource: "edits", Size: 1}
+			segments = append(segments, druid.UsedSegment{Segment: segment, ReplicationFactor: new(1)})
+		}
+	}
+	return segments
 }
 
 func (s *simulation) writeDruid(path string, body []byte) {
