@@ -33,8 +33,10 @@ func TestMain(m *testing.M) {
 	for i := range manySegments {
 		name := fmt.Sprintf("2026-01-01T00:00:00.000Z_2026-01-02T00:00:00.000Z_2026-01-02T03:04:05.678Z_%d", i)
 		c.Publish(fmt.Sprint("source", i%50), name, 1000, c.Servers[i%100], c.Servers[100+i/100%100])
+		if i == 0 {
+			c.Run() // one over all segments would take minutes
+		}
 	}
-	c.Run()
 	fmt.Println(httptest.NewServer(c.Druid).URL)
 	_, _ = io.Copy(io.Discard, os.Stdin) // until the benchmark ends
 }
