@@ -97,7 +97,7 @@ func (s *simulation) readDruid(path string, query url.Values) any {
 	case "leader":
 		return "http://coordinator"
 	case "config":
-		return dynamicConfig{s.druid.decommissioning}
+		return dynamicConfig{s.database().decommissioning}
 	case "rules":
 		return map[string][]druid.RetentionRule{}
 	case "servers":
