@@ -105,3 +105,21 @@ func TestABadSpecChangesNothing(t *testing.T) {
 		})
 	}
 }
+
+func TestABadValueLeavesTheFloorRepairAndStopWorking(t *testing.T) {
+	s := begin(t)
+	s.create(`{minReplicas: {broker: 2}, groups: {broker: {replicas: 2}, router: {}}}`)
+	s.edit(`groups: {broker: {heap: 1Ti}}`)
+	s.condition(api.SpecValid, no, "spec.groups.broker.heap")
+
+	s.scale("wiki-broker", 0)
+	s.replicasBecome("wiki-broker", 2)
+
+	deleted := s.set("wiki-router").UID
+	s.kubectl("delete", "statefulset", "wiki-router")
+	eventually(s, "another StatefulSet", true, func() bool { return s.set("wiki-router").UID != deleted })
+	s.podBecomes("wiki-router-0", true)
+
+	s.edit(`stopped: true`)
+	s.podsGo()
+}

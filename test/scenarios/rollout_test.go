@@ -1,7 +1,9 @@
 package scenarios
 
 import (
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
@@ -149,4 +151,24 @@ func TestGrowthDuringAHeldRollout(t *testing.T) {
 	s.converged()
 	assert.Equal(t, []string{"cold-0", "hot-1", "hot-0", "broker-0", "coordinator-0"}, change.stopped())
 	change.assertOneAtATime()
+}
+
+func TestAPodThatIsReadyForAMomentFreesNoOther(t *testing.T) {
+	s := begin(t)
+	s.create(`groups: {broker: {replicas: 2}}`)
+	change := s.watch()
+	const minReady = 4 * time.Second
+	s.edit(`{rollout: {minReadySeconds: 3600}, groups: {broker: {properties: {example.marker: second}}}}`)
+	// The pods have not been ready for that long either.
+	s.statusMentions("PodNotReady")
+	assert.Empty(t, change.stopped())
+
+	s.edit(`rollout: {minReadySeconds: %d}`, minReady/time.Second)
+
+	s.converged()
+	assert.Equal(t, []string{"broker-1", "broker-0"}, change.stopped())
+	first := s.pod("wiki-broker-1").Status.Conditions
+	ready := first[slices.IndexFunc(first, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady })]
+	assert.False(t, s.pod("wiki-broker-0").CreationTimestamp.Time.Before(ready.LastTransitionTime.Add(minReady)),
+		"the second pod was replaced before the first had been ready for minReadySeconds")
 }
