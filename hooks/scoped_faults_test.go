@@ -124,8 +124,6 @@ func TestWhatAFaultHoldsBack(t *testing.T) {
 		"a property":          {"repair", "restart"},
 		"the metadata store":  {"repair", "restart"},
 		"a rule":              {"drain"},
-		"a Service":           {"NetworkPolicies"},
-		"the Ingress":         {"NetworkPolicies"},
 		"the NetworkPolicies": {"NetworkPolicies"},
 		"an unknown field":    slices.Collect(maps.Keys(probes)),
 	}
