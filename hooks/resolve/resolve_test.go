@@ -1,8 +1,8 @@
 package resolve_test
 
 import (
-	"encoding/json"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/hooks/observe"
 	"druid-hooks.dev/druid-hooks/hooks/policy"
 	"druid-hooks.dev/druid-hooks/internal/rehearsal"
 	"druid-hooks.dev/druid-hooks/internal/task"
@@ -87,15 +88,19 @@ func TestTheOrderOfThePoliciesChangesNoAnswer(t *testing.T) {
 
 func TestNothingChangesTheView(t *testing.T) {
 	inEachState(t, func(t *testing.T, f *fixture.Cluster, _ *rand.Rand) {
-		request, err := json.Marshal(f.Request)
-		require.NoError(t, err)
 		// The twin shares no memory with the view.
 		twin := f.Fork(t)
-		twin.Request.Parent, twin.Request.Children, twin.Request.Related = nil, nil, nil
-		require.NoError(t, json.Unmarshal(request, &twin.Request))
+		twin.Request.Parent = slices.Clone(twin.Request.Parent)
+		for _, byKind := range []observe.Objects{twin.Request.Children, twin.Request.Related} {
+			for _, objects := range byKind {
+				for name, object := range objects {
+					objects[name] = slices.Clone(object)
+				}
+			}
+		}
 		view := f.View()
 		f.Resolve(view, stagesOf(f))
-		require.Equal(t, twin.View(), view)
+		require.True(t, reflect.DeepEqual(twin.View(), view), "the view has changed")
 	})
 }
 

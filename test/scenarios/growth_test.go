@@ -121,7 +121,10 @@ func (s *scenario) namesInRoles(resource string) []string {
 	var allowed []string
 	for _, role := range must(s.Client.RbacV1().Roles(s.Name).List(s.ctx, all))(s).Items {
 		for _, rule := range role.Rules {
-			require.NotEmpty(s.t, rule.ResourceNames, "a rule for %v covers the whole namespace", rule.Resources)
+			// Quotas are only listed, and a list cannot be limited by name.
+			if !slices.Equal(rule.Resources, []string{"resourcequotas"}) {
+				require.NotEmpty(s.t, rule.ResourceNames, "a rule for %v covers the whole namespace", rule.Resources)
+			}
 			if slices.Contains(rule.Resources, resource) {
 				allowed = append(allowed, rule.ResourceNames...)
 			}
