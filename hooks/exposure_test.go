@@ -7,31 +7,33 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+
+	"druid-hooks.dev/druid-hooks/test/fixture"
 )
 
 const exposedRouter = "services: {router: {type: LoadBalancer, loadBalancerSourceRanges: [192.0.2.0/24]}}, " +
 	"ingress: {host: a.example, tlsSecretName: a}"
 
-func (a answer) policies() map[string]*networkingv1.NetworkPolicy {
-	return childrenOf[networkingv1.NetworkPolicy](a, "NetworkPolicy")
+func policies(a fixture.Answer) map[string]*networkingv1.NetworkPolicy {
+	return fixture.ChildrenOf[networkingv1.NetworkPolicy](a, "NetworkPolicy")
 }
 
-func (a answer) assertRouterExposed(want bool) {
-	a.t.Helper()
-	assert.Equal(a.t, want, childrenOf[corev1.Service](a, "Service")["wiki-router"].Spec.Type == corev1.ServiceTypeLoadBalancer)
-	assert.Equal(a.t, want, a.has("Ingress"))
-	assert.Equal(a.t, want, a.policies()["wiki-exposed-router"] != nil)
-	assert.Equal(a.t, want, a.policies()["wiki-exposed-ingress"] != nil)
-	assert.NotNil(a.t, a.policies()["wiki-members"])
+func assertRouterExposed(t *testing.T, a fixture.Answer, want bool) {
+	t.Helper()
+	assert.Equal(t, want, fixture.ChildrenOf[corev1.Service](a, "Service")["wiki-router"].Spec.Type == corev1.ServiceTypeLoadBalancer)
+	assert.Equal(t, want, a.Has("Ingress"))
+	assert.Equal(t, want, policies(a)["wiki-exposed-router"] != nil)
+	assert.Equal(t, want, policies(a)["wiki-exposed-ingress"] != nil)
+	assert.NotNil(t, policies(a)["wiki-members"])
 }
 
 func TestARefusedExposureKeepsItsCallersWhileTheRestCloses(t *testing.T) {
-	f := running(t, exposedRouter+", networkPolicy: {disabled: true}, unsafe: {anonymousExposure: true}")
-	f.edit("networkPolicy: null, unsafe: null")
-	a := f.settle()
+	f := fixture.Running(t, exposedRouter+", networkPolicy: {disabled: true}, unsafe: {anonymousExposure: true}")
+	f.Edit("networkPolicy: null, unsafe: null")
+	a := f.Settle()
 	require.Len(t, a.Faults, 2)
-	a.assertRouterExposed(true)
-	assert.Empty(t, a.policies()["wiki-exposed-router"].Spec.Ingress[0].From, "the kept Service hides its callers' addresses")
+	assertRouterExposed(t, a, true)
+	assert.Empty(t, policies(a)["wiki-exposed-router"].Spec.Ingress[0].From, "the kept Service hides its callers' addresses")
 }
 
 func TestNothingIsExposedToPodsThatAskForNoPassword(t *testing.T) {
@@ -49,11 +51,11 @@ func TestNothingIsExposedToPodsThatAskForNoPassword(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := running(t, "")
-			f.edit(exposedRouter + ", " + test.edit)
-			f.step().assertRouterExposed(false)
-			f.step().assertRouterExposed(false)
-			f.settle().assertRouterExposed(test.exposed)
+			f := fixture.Running(t, "")
+			f.Edit(exposedRouter + ", " + test.edit)
+			assertRouterExposed(t, f.Step(), false)
+			assertRouterExposed(t, f.Step(), false)
+			assertRouterExposed(t, f.Settle(), test.exposed)
 		})
 	}
 }

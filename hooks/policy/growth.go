@@ -75,7 +75,7 @@ func (g *growth) decide() {
 }
 
 func (g *growth) planVolume(template corev1.PersistentVolumeClaim) {
-	v := g.Rendered.Spec.Volume(template.Name)
+	v := new(*g.Rendered.Spec.Volume(template.Name)) // a copy, since printing a quantity writes to it
 	claims := g.v.claimsOf(g.Rendered.Spec, v.Name)
 	g.reportOtherClass(v, claims)
 	g.followMissing(v)

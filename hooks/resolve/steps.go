@@ -78,8 +78,18 @@ func (r *resolver) findings(steps []step, waits []wait) []policy.Finding {
 		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Message, b.Message))
 	})
 	findings := slices.Concat(taken, observed, gates, r.all.Findings)
-	slices.SortStableFunc(findings, func(a, b policy.Finding) int { return cmp.Compare(b.Severity, a.Severity) })
+	slices.SortStableFunc(findings, func(a, b policy.Finding) int { return cmp.Compare(weight(b), weight(a)) })
 	return findings
+}
+
+const deadlineExceeded = "DeadlineExceeded"
+
+// weight puts a known cause before the deadlines that other steps miss because of it.
+func weight(f policy.Finding) policy.Severity {
+	if f.Severity == policy.Stuck && f.Reason != deadlineExceeded {
+		return f.Severity + 1
+	}
+	return f.Severity
 }
 
 func (r *resolver) findingOf(s step) policy.Finding {
@@ -92,7 +102,7 @@ func (r *resolver) findingOf(s step) policy.Finding {
 		finding.Severity, finding.Reason = policy.Stuck, s.FailedReason
 		finding.Message += ": " + s.clock.Failure
 	case s.overdue:
-		finding.Severity, finding.Reason = policy.Stuck, cmp.Or(s.StalledReason, "DeadlineExceeded")
+		finding.Severity, finding.Reason = policy.Stuck, cmp.Or(s.StalledReason, deadlineExceeded)
 		finding.Message += fmt.Sprintf(": no progress within spec.progressDeadline (%s); %s", r.Deadline(), s.Advice)
 	}
 	return finding

@@ -27,6 +27,8 @@ func (r *resolver) waits() []wait {
 		w.Pods = g.PodNames(min(count, wanted), max(count, wanted))
 		if action&(policy.Create|policy.ScaleOut|policy.ScaleIn) == 0 {
 			w.Pods, w.text = g.PodNames(0, r.toRestart(g)), "waiting to restart: "+message
+		} else if action&policy.Restart != 0 {
+			w.Pods, w.text = g.PodNames(0, max(count, wanted)), message+", and the others are waiting to restart"
 		}
 		if i := slices.IndexFunc(g.Previous.Gates, func(last api.GateStatus) bool { return last.Name == gate.Name }); i >= 0 {
 			w.Since = g.Previous.Gates[i].Since

@@ -54,7 +54,7 @@ func TestUnderTheLeastRights(t *testing.T) {
 			return underRoles(ctx, env, options, "metacontroller.yaml")
 		},
 	}))
-	const everyKind = `{volumeRetention: Delete, ingress: {host: druid.example}, networkPolicy: {}, ` + coldTier + `}`
+	const everyKind = `{volumeRetention: Delete, ingress: {host: druid.example}, unsafe: {anonymousExposure: true}, ` + coldTier + `}`
 	s.create(everyKind)
 	assertNothingReplaced := s.remember()
 
