@@ -123,7 +123,8 @@ func TestRetainedClaimsTellWhichDatabaseFilledThem(t *testing.T) {
 	a := next.Settle()
 	a.RequireCondition(api.Stalled, metav1.ConditionTrue, "StaleSegmentCache", "data-wiki-cold-2")
 	assert.Zero(t, a.Replicas("cold"))
-	settleAfter(next, "unsafe: {sameMetadataStore: 'new.db:5432/druid'}").RequireCondition(api.Ready, metav1.ConditionTrue, "AllPodsReady")
+	settleAfter(next, "unsafe: {sameMetadataStore: 'new.db:5432/druid'}").RequireCondition(api.Ready, metav1.ConditionTrue,
+		"AllPodsReady")
 }
 
 func TestRulesAreSentAgainToAnotherDatabase(t *testing.T) {
@@ -143,10 +144,12 @@ func TestRulesAreSentAgainToAnotherDatabase(t *testing.T) {
 		"a fresh disk for Derby": {"", func(f *fixture.Cluster) {
 			f.PatchClaim("data-wiki-coordinator-0", `metadata: {uid: new, creationTimestamp: "`+f.Now.Format(time.RFC3339)+`"}`)
 		}, 1},
-		"not the same database":   {onPostgreSQL + ", ", func(f *fixture.Cluster) { f.Edit("metadataStore: {postgresql: {user: other}}") }, 0},
+		"not the same database": {onPostgreSQL + ", ",
+			func(f *fixture.Cluster) { f.Edit("metadataStore: {postgresql: {user: other}}") }, 0},
 		"not Derby's former disk": {"", func(*fixture.Cluster) {}, 0},
 	} {
-		for origin, prepare := range map[string]func(*fixture.Cluster){"": func(*fixture.Cluster) {}, ", after an upgrade": fromFirstRelease} {
+		for origin, prepare := range map[string]func(*fixture.Cluster){"": func(*fixture.Cluster) {},
+			", after an upgrade": fromFirstRelease} {
 			t.Run(name+origin, func(t *testing.T) {
 				f := fixture.Running(t, test.spec+oneRule)
 				prepare(f)

@@ -30,7 +30,8 @@ func (r *resolver) metadataStore() {
 		r.database(field+".mysql", store.MySQL)
 		hasDriver := slices.ContainsFunc(r.Spec.Jars, func(jar Jar) bool { return jar.Extension == MySQLExtension })
 		if !hasDriver && (r.Spec.Image == "" || strings.HasPrefix(strings.TrimPrefix(r.Spec.Image, "docker.io/"), "apache/druid:")) {
-			r.Add(field+".mysql", "add Connector/J to spec.jars with `extension: "+MySQLExtension+"`, or set spec.image to an image that has it",
+			r.Add(field+".mysql", "add Connector/J to spec.jars with `extension: "+MySQLExtension+"`, "+
+				"or set spec.image to an image that has it",
 				"the stock image has no MySQL driver")
 		}
 	}
@@ -149,14 +150,17 @@ func (r *resolver) trialStores() {
 	for _, g := range coordinators {
 		count += g.Replicas
 		if r.MetadataStore == StoreDerby && (count > 1 || g.Spec.Autoscaled || g != coordinators[0]) {
-			r.Add(g.Field, "run one Coordinator with `replicas: 1`, or use PostgreSQL or MySQL in spec.metadataStore", "Derby allows one Coordinator only")
+			r.Add(g.Field, "run one Coordinator with `replicas: 1`, or use PostgreSQL or MySQL in spec.metadataStore",
+				"Derby allows one Coordinator only")
 		}
 	}
-	if old := r.PreviousDeepStorage().Volume; old != nil && old.ClaimName == "" && r.DeepStorage != StoreVolume && len(coordinators) > 0 {
+	if old := r.PreviousDeepStorage().Volume; old != nil && old.ClaimName == "" && r.DeepStorage != StoreVolume &&
+		len(coordinators) > 0 {
 		spec := VolumeSpec{Size: old.Size, StorageClassName: old.StorageClassName}
 		coordinators[0].AddVolume(r.volume("spec.deepStorage.previous.volume", DeepStorageVolume, spec, defaultVolumeSize))
 	}
 	if r.DeepStorage == StoreVolume && r.MetadataStore != StoreDerby && count > 1 {
-		r.warn("spec.deepStorage: the default volume is on the first Coordinator's disk, so the others cannot show task logs; use an object store or a claim of your own")
+		r.warn("spec.deepStorage: the default volume is on the first Coordinator's disk, so the others cannot show task logs; " +
+			"use an object store or a claim of your own")
 	}
 }

@@ -34,10 +34,12 @@ func groupsByRole(t *testing.T, deepStorage string) map[api.Role]*render.Group {
 func TestAPreviousVolumeStaysAtItsPath(t *testing.T) {
 	for volume, claim := range map[string]string{"{}": "deep-storage-wiki-coordinator-0", "{claimName: old}": "old"} {
 		before, after := groupsByRole(t, "volume: "+volume), groupsByRole(t, "s3: {bucket: new}, previous: {volume: "+volume+"}")
-		assert.Equal(t, before[api.Coordinator].StatefulSet.Spec.VolumeClaimTemplates, after[api.Coordinator].StatefulSet.Spec.VolumeClaimTemplates)
+		assert.Equal(t, before[api.Coordinator].StatefulSet.Spec.VolumeClaimTemplates,
+			after[api.Coordinator].StatefulSet.Spec.VolumeClaimTemplates)
 		for _, role := range []api.Role{api.Historical, api.MiddleManager} {
 			pod := after[role].StatefulSet.Spec.Template.Spec
-			assert.Contains(t, pod.Containers[0].VolumeMounts, corev1.VolumeMount{Name: api.DeepStorageVolume, MountPath: api.DeepStoragePath})
+			assert.Contains(t, pod.Containers[0].VolumeMounts,
+				corev1.VolumeMount{Name: api.DeepStorageVolume, MountPath: api.DeepStoragePath})
 			assert.Contains(t, pod.Volumes, corev1.Volume{Name: api.DeepStorageVolume,
 				VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}}})
 			assert.Equal(t, before[role].StatefulSet.Spec.Template.Spec.Affinity, pod.Affinity)
@@ -50,7 +52,8 @@ func TestPreviousObjectStoresAreOnlyRead(t *testing.T) {
 	const key = "{secretKeyRef: {name: old, key: k}}"
 	properties := groupsByRole(t, "gcs: {bucket: new}, previous: {hdfs: {directory: 'hdfs://old'}, azure: {account: a, container: c}, "+
 		"s3: {bucket: old, endpoint: 'http://minio', accessKeyFrom: "+key+", secretKeyFrom: "+key+"}}")[api.Historical].Config.Properties
-	for _, extension := range []string{"druid-google-extensions", "druid-s3-extensions", "druid-azure-extensions", "druid-hdfs-storage"} {
+	for _, extension := range []string{"druid-google-extensions", "druid-s3-extensions", "druid-azure-extensions",
+		"druid-hdfs-storage"} {
 		assert.Contains(t, properties["druid.extensions.loadList"], extension)
 	}
 	assert.Equal(t, "http://minio", properties["druid.s3.endpoint.url"])

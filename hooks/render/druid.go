@@ -60,13 +60,17 @@ func druidPod(cluster *api.Cluster, group *Group, configMap string) corev1.PodTe
 	secure(&pod, cluster, g)
 	mountDeepStorage(&pod, cluster, g)
 	if files := filesFrom(g); files != nil {
-		mountReadOnly(&pod, api.FilesVolume, api.FilesPath, corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: files}})
+		mountReadOnly(&pod, api.FilesVolume, api.FilesPath, projected(files))
 	}
 	if files := group.Config.Credentials; files != nil {
-		mountReadOnly(&pod, api.CredentialsVolume, api.CredentialsPath, corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: files}})
+		mountReadOnly(&pod, api.CredentialsVolume, api.CredentialsPath, projected(files))
 	}
 	addJars(&pod, cluster)
 	return pod
+}
+
+func projected(files []corev1.VolumeProjection) corev1.VolumeSource {
+	return corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: files}}
 }
 
 func javaArguments(cluster *api.Cluster, group *Group) []string {
@@ -84,9 +88,11 @@ func filesFrom(g *api.Group) []corev1.VolumeProjection {
 	for _, layer := range g.Layers {
 		for _, from := range layer.ConfigFilesFrom {
 			if from.ConfigMap != nil {
-				sources = append(sources, corev1.VolumeProjection{ConfigMap: &corev1.ConfigMapProjection{LocalObjectReference: corev1.LocalObjectReference(*from.ConfigMap)}})
+				source := &corev1.ConfigMapProjection{LocalObjectReference: corev1.LocalObjectReference(*from.ConfigMap)}
+				sources = append(sources, corev1.VolumeProjection{ConfigMap: source})
 			} else if from.Secret != nil {
-				sources = append(sources, corev1.VolumeProjection{Secret: &corev1.SecretProjection{LocalObjectReference: corev1.LocalObjectReference(*from.Secret)}})
+				source := &corev1.SecretProjection{LocalObjectReference: corev1.LocalObjectReference(*from.Secret)}
+				sources = append(sources, corev1.VolumeProjection{Secret: source})
 			}
 		}
 	}
@@ -104,6 +110,7 @@ func mountDeepStorage(pod *corev1.PodTemplateSpec, cluster *api.Cluster, g *api.
 	}
 	// The holder has it mounted already, from its claim template.
 	if g.Volume(api.DeepStorageVolume) == nil {
-		mount(pod, api.DeepStorageVolume, api.DeepStoragePath, &corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}})
+		source := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}
+		mount(pod, api.DeepStorageVolume, api.DeepStoragePath, &corev1.VolumeSource{PersistentVolumeClaim: source})
 	}
 }

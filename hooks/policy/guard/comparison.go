@@ -34,7 +34,8 @@ type liveSet struct {
 }
 
 func compare(cluster *api.Cluster, world *observe.World, sentRules *api.Rules) *comparison {
-	c := &comparison{cluster: cluster, consent: cluster.Spec.Unsafe.DataConsent, world: world, planned: map[*api.Group]config.Startup{}}
+	c := &comparison{cluster: cluster, consent: cluster.Spec.Unsafe.DataConsent, world: world,
+		planned: map[*api.Group]config.Startup{}}
 	specs := map[string]*api.Group{}
 	for _, g := range cluster.Groups {
 		c.planned[g], specs[g.StatefulSet] = config.PlannedStartup(cluster, g), g

@@ -14,7 +14,8 @@ import (
 func (c *checker) credentialsStay(set *liveSet) {
 	old, next := c.writesTo(set), c.planned[set.spec]
 	now, _ := c.clientOf(set.spec, kindOf(next))
-	if why, _ := c.outOfReach(set.spec, old); why != "" || old.String() == now.String() || !slices.Contains(c.history.DeepStorage, old) {
+	if why, _ := c.outOfReach(set.spec, old); why != "" || old.String() == now.String() ||
+		!slices.Contains(c.history.DeepStorage, old) {
 		return
 	}
 	changed := hasKey(set.startup, old.Kind) != hasKey(next, old.Kind)

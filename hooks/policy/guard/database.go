@@ -88,10 +88,11 @@ func (c *comparison) databaseInUse() (database, bool) {
 			return from, true
 		}
 	}
-	return database{kind: c.database.kind}, !c.sameDatabase() && slices.ContainsFunc(c.withRole(api.Historical), func(set *liveSet) bool {
-		mark := set.Annotations[api.CacheStoreMark]
-		return set.hasPods() && mark != "" && mark != emptyCache && mark != c.database.id()
-	})
+	return database{kind: c.database.kind}, !c.sameDatabase() &&
+		slices.ContainsFunc(c.withRole(api.Historical), func(set *liveSet) bool {
+			mark := set.Annotations[api.CacheStoreMark]
+			return set.hasPods() && mark != "" && mark != emptyCache && mark != c.database.id()
+		})
 }
 
 func (c *checker) databaseMove() {

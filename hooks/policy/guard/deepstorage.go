@@ -147,7 +147,8 @@ func (c *comparison) outOfReach(g *api.Group, old location) (why, remedy string)
 	case !has:
 		return "nothing would be set up to read them", "keep the old settings as spec.deepStorage.previous." + old.Kind
 	case client.Server != old.Server && old.Kind == api.StoreVolume:
-		return "their records name paths at which another claim would be mounted", "put it back, or copy the files to the new claim first"
+		return "their records name paths at which another claim would be mounted",
+			"put it back, or copy the files to the new claim first"
 	case client.Server != old.Server:
 		return "Druid would look for them in " + client.String(), "put it back, or copy them under the same bucket and keys first"
 	case client.Bucket != old.Bucket && client.Region != old.Region && c.planned[g].Property(crossRegion) != "true":

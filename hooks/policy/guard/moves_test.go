@@ -30,8 +30,10 @@ func TestMoveOfZooKeeper(t *testing.T) {
 		{"an unchanged reference is accepted", fromMap, "restartedAt: now", accepted},
 		{"a further member is accepted", "", "zookeeper: {connect: 'zk-2:2181,zk-1.analytics.svc/wiki'}", accepted},
 		{"more managed members are accepted", "zookeeper: null", "zookeeper: {replicas: 3}", accepted},
-		{"a new address is accepted with consent", "", "zookeeper: {connect: 'new:2181/wiki'}, unsafe: {sameZooKeeper: 'new:2181/wiki'}", accepted},
-		{"consent does not cover the next address", "", "zookeeper: {connect: 'next:2181/wiki'}, unsafe: {sameZooKeeper: 'new:2181/wiki'}",
+		{"a new address is accepted with consent", "",
+			"zookeeper: {connect: 'new:2181/wiki'}, unsafe: {sameZooKeeper: 'new:2181/wiki'}", accepted},
+		{"consent does not cover the next address", "",
+			"zookeeper: {connect: 'next:2181/wiki'}, unsafe: {sameZooKeeper: 'new:2181/wiki'}",
 			verdict{field}},
 		{"a move with a stop is accepted", "", "stopped: true, zookeeper: null", accepted},
 	})
@@ -62,7 +64,8 @@ func TestMoveOfTheDatabase(t *testing.T) {
 			"metadataStore: {postgresql: {host: pg2, user: u}}, " + sameAsOther, verdict{field, "from derby", "not: sameMetadataStore"}},
 		{"another spelling of the host is accepted", "",
 			"metadataStore: {postgresql: {host: PG.analytics.svc.cluster.local., port: 5432, database: druid}}", accepted},
-		{"another user and parameters are accepted", "", "metadataStore: {postgresql: {user: u, parameters: {sslmode: require}}}", accepted},
+		{"another user and parameters are accepted", "", "metadataStore: {postgresql: {user: u, parameters: {sslmode: require}}}",
+			accepted},
 		{"an Overlord beside Derby is accepted", "metadataStore: null", "groups: {overlord: {}}", accepted},
 		{"a new address is accepted with consent", "", otherHost + ", " + sameAsOther, accepted},
 		{"consent for another address is refused", "", sameAsOther, verdict{field, "remove that consent"}},
@@ -144,7 +147,9 @@ func TestCachesOfAnotherDatabaseAreNotStarted(t *testing.T) {
 		{"going back lets it start", func(t *testing.T) *site {
 			return stopped(t).rollOut(otherHost).rollOut("stopped: false").stop().edit("metadataStore: {postgresql: {host: pg}}")
 		}, ""},
-		{"a copy of the database keeps them with consent", func(t *testing.T) *site { return stopped(t).edit(otherHost + ", " + sameAsOther) }, ""},
+		{"a copy of the database keeps them with consent", func(t *testing.T) *site {
+			return stopped(t).edit(otherHost + ", " + sameAsOther)
+		}, ""},
 		{"ephemeral caches need nothing", func(t *testing.T) *site {
 			return running(t, "groups: {historical: {volumes: {data: {ephemeral: true}}}}").stop().edit(otherHost)
 		}, ""},
@@ -174,7 +179,8 @@ func TestMetadataStoreIDFollowsTheDatabaseAlone(t *testing.T) {
 
 func TestNoRefusalRepeatsACredential(t *testing.T) {
 	s := running(t, "")
-	for _, pasted := range []string{"jdbc:postgresql://u:hunter2@x/druid?password=hunter2", "x;password=hunter2", "jdbc:x://y/z;pwd=hunter2"} {
+	for _, pasted := range []string{"jdbc:postgresql://u:hunter2@x/druid?password=hunter2", "x;password=hunter2",
+		"jdbc:x://y/z;pwd=hunter2"} {
 		cluster := s.cluster()
 		cluster.Spec.Properties = map[string]api.Text{uri: api.Text(pasted)}
 		expectFaults(t, guard.Check(cluster, s.world(), nil), verdict{"spec.metadataStore", "not: hunter2"})

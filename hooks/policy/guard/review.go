@@ -9,7 +9,8 @@ import (
 
 // Review is what the guards need of an answer, besides their faults.
 type Review struct {
-	// Database is the ID of the one that the cluster uses or is about to, and LastWorked of the last on which a Coordinator was ready.
+	// Database is the ID of the one that the cluster uses or is about to, and LastWorked of the last on which a
+	// Coordinator was ready.
 	Database, LastWorked string
 	// Moved says that a Coordinator has been ready on another before that.
 	Moved bool

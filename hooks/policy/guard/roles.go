@@ -17,7 +17,9 @@ var silentLosses = []struct {
 
 func (c *checker) lastOfRole() {
 	for _, loss := range silentLosses {
-		if slices.ContainsFunc(loss.roles, func(role api.Role) bool { return len(c.cluster.WithRole(role))+len(c.usersOwn(role)) > 0 }) {
+		if slices.ContainsFunc(loss.roles, func(role api.Role) bool {
+			return len(c.cluster.WithRole(role))+len(c.usersOwn(role)) > 0
+		}) {
 			continue
 		}
 		for _, set := range c.sets {

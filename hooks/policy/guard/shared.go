@@ -58,7 +58,8 @@ func (c *comparison) earlierTenant() string {
 	}
 	for _, set := range slices.Concat(c.world.Foreign(), c.world.Elsewhere) {
 		other := tenantOf(set, id)
-		if set.Labels[api.MetadataStoreLabel] != id || !set.Named() || set.Terminating() || other.name == c.cluster.Namespace+"/"+c.cluster.Name {
+		if set.Labels[api.MetadataStoreLabel] != id || !set.Named() || set.Terminating() ||
+			other.name == c.cluster.Namespace+"/"+c.cluster.Name {
 			continue
 		}
 		if !slices.ContainsFunc(ours, func(t tenant) bool { return t.before(other) }) {
@@ -85,7 +86,8 @@ func sharedFault(db database, first string) api.Faults {
 // Databases are those of clusters that cannot look each other up, as in one file. The zero value has none.
 type Databases struct{ first map[database]string }
 
-// Claim gives a DruidCluster its database, or the fault if an earlier one has it. What else is wrong with it is the hook's to say.
+// Claim gives a DruidCluster its database, or the fault if an earlier one has it. What else is wrong with it is the
+// hook's to say.
 func (d *Databases) Claim(druidCluster []byte) api.Faults {
 	parent, _, err := api.Decode(druidCluster)
 	if err != nil {

@@ -129,7 +129,8 @@ func (c *checker) ruleHasServer(rule loadRule, s servers, known map[string]bool)
 	case !rule.loads(s.next) && rule.assumed:
 		c.Add(rule.field, "give a rule like {type: loadForever, tieredReplicants: {<tier>: 1}} and "+choice+
 			", or keep a group with no tier; if you keep the rules in Druid, set spec.unsafe.rulesInDruid",
-			"is unset, so Druid's own rule loads only the tier %s, where no Historical would be%s: %s", api.DefaultTier, s.left(rule), unloads)
+			"is unset, so Druid's own rule loads only the tier %s, where no Historical would be%s: %s", api.DefaultTier, s.left(rule),
+			unloads)
 	case !rule.loads(s.next):
 		c.Add(rule.field, choice+", or give that tier a group with replicas"+elsewhere,
 			"loads only the tier %s, where no Historical would be%s: %s", quoteAll(rule.tiers), s.left(rule), unloads)

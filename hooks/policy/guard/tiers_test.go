@@ -22,19 +22,22 @@ func TestEveryLoadRuleHasAServer(t *testing.T) {
 		want       verdict
 	}{
 		{"a misspelt tier is refused", hotOnly + ", " + load("hto: 1"), verdict{firstRule, `"hto"`, `("hot")`, "unload"}},
-		{"a misspelt tier beside a real one is refused", twoTiers + ", " + load("hot: 1, clod: 1"), verdict{firstRule + ".tieredReplicants.clod"}},
+		{"a misspelt tier beside a real one is refused", twoTiers + ", " + load("hot: 1, clod: 1"),
+			verdict{firstRule + ".tieredReplicants.clod"}},
 		{"a real tier with no copies does not count", hotOnly + ", " + load("hot: 0, hto: 1"), verdict{firstRule}},
 		{"a datasource's rule is refused", "rules: {datasources: {wiki: [{type: loadForever, tieredReplicants: {hot: 1}}]}}",
 			verdict{"spec.rules.datasources.wiki[0]"}},
-		{"a rule with no tiers means the default one", hotOnly + ", rules: {default: [{type: loadForever}]}", verdict{firstRule, "_default_tier"}},
+		{"a rule with no tiers means the default one", hotOnly + ", rules: {default: [{type: loadForever}]}",
+			verdict{firstRule, "_default_tier"}},
 		{"Druid's own rule is refused", hotOnly, verdict{"spec.rules.default", "_default_tier", "rulesInDruid"}},
 		{"a tier by JVM option counts", "groups: {historical: {jvmOptions: [-Ddruid.server.tier=hot]}}", verdict{"spec.rules.default"}},
 		{"rules in Druid are accepted with consent", hotOnly + ", unsafe: {rulesInDruid: true}", accepted},
 		{"that consent does not cover the spec's rules", load("hot: 1") + ", unsafe: {rulesInDruid: true}", verdict{firstRule}},
 		{"tiers with groups are accepted", twoTiers + ", " + load("hot: 1, cold: 2"), accepted},
 		{"an external tier is accepted", load("far: 1") + ", unsafe: {externalTiers: [far]}", accepted},
-		{"a rule for no copies is accepted", hotOnly + ", rules: {default: [{type: loadByPeriod, period: P1M, tieredReplicants: {hot: 1}}, " +
-			"{type: loadForever, useDefaultTierForNull: false}]}", accepted},
+		{"a rule for no copies is accepted",
+			hotOnly + ", rules: {default: [{type: loadByPeriod, period: P1M, tieredReplicants: {hot: 1}}, " +
+				"{type: loadForever, useDefaultTierForNull: false}]}", accepted},
 		{"no Historical at all is accepted", "groups: {historical: null}, " + load("hot: 1"), accepted},
 	} {
 		t.Run(test.name, func(t *testing.T) { planned(t, test.spec).expect(test.want) })
@@ -50,8 +53,10 @@ func TestNoEditEmptiesALoadedTier(t *testing.T) {
 		{"no replicas are refused", cold, "groups: {cold: {replicas: 0}}", verdict{firstRule}},
 		{"a tier renamed with its rule is refused", hot, "groups: {historical: {tier: warm}}, " + load("warm: 1"),
 			verdict{"spec.rules", "rule in force", "add a group"}},
-		{"the default tier renamed with a first rule is refused", "", hotOnly + ", " + load("hot: 1"), verdict{"spec.rules", "_default_tier"}},
-		{"a removal with its rule is refused", cold, "groups: {cold: null}, " + load("hot: 1"), verdict{"spec.rules", "once they are sent"}},
+		{"the default tier renamed with a first rule is refused", "", hotOnly + ", " + load("hot: 1"),
+			verdict{"spec.rules", "_default_tier"}},
+		{"a removal with its rule is refused", cold, "groups: {cold: null}, " + load("hot: 1"),
+			verdict{"spec.rules", "once they are sent"}},
 		{"a new group with its rule is accepted", "", "groups: {hot: {role: historical, tier: hot}}, " + load("hot: 1"), accepted},
 		{"a removal after the rule has changed is accepted", hot, "groups: {cold: null}", accepted},
 		{"a removal of one of a rule's tiers is accepted", both, "groups: {cold: null}", accepted},
@@ -68,7 +73,8 @@ func TestNoEditEmptiesALoadedTier(t *testing.T) {
 		s.edit("rules: null").expect(accepted)
 		s.edit("groups: {cold: null}, " + load("hot: 1")).expect(verdict{"spec.rules", "rule in force"})
 	})
-	t.Run("a cluster that never ran has no rule in force", func(t *testing.T) { planned(t, "").apply().edit(renamed).expect(accepted) })
+	t.Run("a cluster that never ran has no rule in force",
+		func(t *testing.T) { planned(t, "").apply().edit(renamed).expect(accepted) })
 }
 
 func TestATierOfTheUsersOwnCounts(t *testing.T) {
@@ -79,7 +85,8 @@ func TestATierOfTheUsersOwnCounts(t *testing.T) {
 	}{
 		{"by annotation", "metadata: {annotations: {" + api.TierMark + ": mine}}", "mine: 1", accepted},
 		{"and no other with it", "metadata: {annotations: {" + api.TierMark + ": mine}}", "mien: 1", verdict{firstRule}},
-		{"by the image's variable", container("env: [{name: druid_server_tier, value: mine}]"), "mien: 1", verdict{firstRule, `"mine"`}},
+		{"by the image's variable", container("env: [{name: druid_server_tier, value: mine}]"), "mien: 1",
+			verdict{firstRule, `"mine"`}},
 		{"by argument", container("args: [-Ddruid.server.tier=mine]"), "mien: 1", verdict{firstRule, `"mine"`}},
 		{"one that cannot be read stands for one tier", "", "mine: 1", accepted},
 		{"and not for two", "", "mine: 1, other: 1", verdict{firstRule + ".tieredReplicants.other"}},

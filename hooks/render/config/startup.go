@@ -20,12 +20,14 @@ type Startup struct {
 
 // storeProperties begin the names of all that a Startup can tell.
 var storeProperties = []string{
-	"druid.zk.", "druid.metadata.", "druid.storage.", "druid.s3.", "druid.google.", "druid.azure.", "druid.server.tier", "aws.region",
+	"druid.zk.", "druid.metadata.", "druid.storage.", "druid.s3.", "druid.google.", "druid.azure.", "druid.server.tier",
+	"aws.region",
 }
 
 // LiveStartup reads a group's ConfigMap and its main container's variables.
 func LiveStartup(files map[string]string, env []corev1.EnvVar) Startup {
-	s := Startup{properties: "\n" + files[PropertiesFile], options: "\n" + files[JVMFile], variables: make(map[string]string, len(env))}
+	s := Startup{properties: "\n" + files[PropertiesFile], options: "\n" + files[JVMFile],
+		variables: make(map[string]string, len(env))}
 	for _, variable := range env {
 		switch from := variable.ValueFrom; {
 		case from == nil:
@@ -66,7 +68,8 @@ func PlannedStartup(cluster *api.Cluster, group *api.Group) Startup {
 		}
 		patches = append(patches, PodPatchOf(layer))
 	}
-	s := LiveStartup(map[string]string{PropertiesFile: FormatProperties(b.Properties), JVMFile: FormatOptions(usersOptions(group))}, b.Env)
+	s := LiveStartup(map[string]string{PropertiesFile: FormatProperties(b.Properties),
+		JVMFile: FormatOptions(usersOptions(group))}, b.Env)
 	for _, patch := range patches {
 		patch.setVariables(s.variables)
 	}

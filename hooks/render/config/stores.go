@@ -67,7 +67,8 @@ func (b *builder) derby() {
 	}
 	b.set("druid.metadata.storage.type", api.StoreDerby)
 	// The second slash before the path makes it absolute.
-	b.set(connector+"connectURI", "jdbc:derby://"+host+":"+strconv.Itoa(DerbyPort)+"/"+holder.Volume(api.DataVolume).MountPath+"/metadata.db;create=true")
+	b.set(connector+"connectURI", "jdbc:derby://"+host+":"+strconv.Itoa(DerbyPort)+"/"+
+		holder.Volume(api.DataVolume).MountPath+"/metadata.db;create=true")
 }
 
 // The directories under a deep storage's prefix.
