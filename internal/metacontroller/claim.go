@@ -74,7 +74,9 @@ func (c *Controller) claim(ctx context.Context, parent, child *Object) (ours boo
 }
 
 func ownersBut(child, parent *Object) []metav1.OwnerReference {
-	return slices.DeleteFunc(slices.Clone(child.OwnerReferences), func(o metav1.OwnerReference) bool { return o.UID == parent.UID })
+	return slices.DeleteFunc(slices.Clone(child.OwnerReferences), func(o metav1.OwnerReference) bool {
+		return o.UID == parent.UID
+	})
 }
 
 func controllerRef(parent *Object) metav1.OwnerReference {

@@ -157,7 +157,8 @@ func TestTheWritesOfOneSync(t *testing.T) {
 			answer: []string{service("a", "")}, writes: []string{"status wiki"},
 		},
 		"nor once the answer has let the parent go": {
-			parent: deleted + held, objects: []string{service("a", ours)}, finalized: true, writes: []string{"update wiki", "status wiki"},
+			parent: deleted + held, objects: []string{service("a", ours)}, finalized: true, writes: []string{"update wiki",
+				"status wiki"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

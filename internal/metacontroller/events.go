@@ -9,7 +9,8 @@ import (
 
 // IgnoresUpdate says whether ignoreStatusChanges keeps an update of a parent from causing a sync.
 func (c *Controller) IgnoresUpdate(before, after metav1.Object) bool {
-	return c.Parent.IgnoreStatusChanges && after.GetDeletionTimestamp() == nil && before.GetGeneration() == after.GetGeneration() &&
+	return c.Parent.IgnoreStatusChanges && after.GetDeletionTimestamp() == nil &&
+		before.GetGeneration() == after.GetGeneration() &&
 		maps.Equal(before.GetLabels(), after.GetLabels()) && maps.Equal(before.GetAnnotations(), after.GetAnnotations())
 }
 
@@ -19,5 +20,7 @@ func (c *Controller) Concerns(parent metav1.Object, resource Resource, changed m
 		return true
 	}
 	cached, _ := c.lookups.Load(parent.GetUID())
-	return slices.ContainsFunc(as[lookup](cached).rules, func(r RelatedRule) bool { return r.Resource == resource && r.matches(changed) })
+	return slices.ContainsFunc(as[lookup](cached).rules, func(r RelatedRule) bool {
+		return r.Resource == resource && r.matches(changed)
+	})
 }

@@ -20,7 +20,8 @@ func (s *Stage) runJob(name string, data json.RawMessage) (bool, error) {
 	}
 	containers := job.Spec.Template.Spec.Containers
 	plan := &task.Plan{}
-	if len(containers) == 0 || len(containers[0].Args) < 2 || json.Unmarshal([]byte(containers[0].Args[1]), plan) != nil || !plan.Whole() {
+	if len(containers) == 0 || len(containers[0].Args) < 2 || json.Unmarshal([]byte(containers[0].Args[1]), plan) != nil ||
+		!plan.Whole() {
 		return false, errors.New("it holds no plan")
 	}
 	s.Events = append(s.Events, Event{Task: plan})
@@ -53,7 +54,8 @@ func (s *Stage) grow(plan *task.Grow) error {
 		return nil
 	}
 	var set metav1.PartialObjectMetadata
-	if json.Unmarshal(s.Request.Children[StatefulSets][plan.Replace.Name], &set) == nil && string(set.UID) == plan.Replace.UID && set.Generation == plan.Replace.Generation {
+	if json.Unmarshal(s.Request.Children[StatefulSets][plan.Replace.Name], &set) == nil &&
+		string(set.UID) == plan.Replace.UID && set.Generation == plan.Replace.Generation {
 		delete(s.Request.Children[StatefulSets], set.Name)
 	}
 	return nil

@@ -76,7 +76,8 @@ func readSpec(controller *unstructured.Unstructured) (controllerSpec, error) {
 }
 
 func (s *controllerSpec) loop(name string) model.Spec {
-	return model.Spec{Name: name, Parent: s.ParentResource, Children: s.ChildResources, CustomizeVersion: s.Hooks.Customize.Version}
+	return model.Spec{Name: name, Parent: s.ParentResource, Children: s.ChildResources,
+		CustomizeVersion: s.Hooks.Customize.Version}
 }
 
 // redirect points the manifest's hooks at the local server.
@@ -130,7 +131,8 @@ spec:
         openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
 `
 	var all strings.Builder
-	for _, kind := range [][2]string{{"CompositeController", "Cluster"}, {"DecoratorController", "Cluster"}, {"ControllerRevision", "Namespaced"}} {
+	for _, kind := range [][2]string{{"CompositeController", "Cluster"}, {"DecoratorController", "Cluster"},
+		{"ControllerRevision", "Namespaced"}} {
 		fmt.Fprintf(&all, definition, strings.ToLower(kind[0])+"s", kind[0], kind[1])
 	}
 	return all.String()

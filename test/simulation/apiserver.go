@@ -141,7 +141,7 @@ func (a apiServer) write(verb string, live, next *object) (*metacontroller.Objec
 		a.missing = append(a.missing, next)
 		return nil, fmt.Errorf("%w: %s", errRefused, next)
 	}
-	if a.lost() {
+	if a.lost() || next.Kind == a.unwritable {
 		return nil, errRefused
 	}
 	a.logWrite(verb, next)

@@ -201,11 +201,13 @@ func (s *simulation) checkDeletion(o *object, policy metav1.DeletionPropagation)
 	}
 	for _, p := range s.allPods() {
 		switch {
-		case o.Kind == kindClaim && slices.Contains(p.claims, o.Name) && !p.terminating && !slices.Contains(s.unseenAtTeardown, p.owner):
+		case o.Kind == kindClaim && slices.Contains(p.claims, o.Name) && !p.terminating &&
+			!slices.Contains(s.unseenAtTeardown, p.owner):
 			s.fail(checkData, "%s was deleted under the pod %s", o, p.name)
 		case o.Kind == kindSet && p.set == o.Name && p.serving() && policy != metav1.DeletePropagationOrphan:
 			s.fail(checkRestarts, "%s was deleted with its pod %s", o, p.name)
-		case o.Kind == kindConfigMap && p.serving() && p.owner != "" && !s.unheardOf(p) && slices.Contains(render.ConfigMapsOf(&p.template.Spec), o.Name):
+		case o.Kind == kindConfigMap && p.serving() && p.owner != "" && !s.unheardOf(p) &&
+			slices.Contains(render.ConfigMapsOf(&p.template.Spec), o.Name):
 			s.fail(checkRestarts, "%s was deleted, and the pod %s needs it", o, p.name)
 		}
 	}

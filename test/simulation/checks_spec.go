@@ -77,7 +77,8 @@ func (s *simulation) checkGoesOn() {
 				"the group %s has no StatefulSet while %s is invalid", name, w.invalid)
 			continue
 		}
-		exempt := w.stopped || s.moved || s.hasCopy(g.role) || (w.invalid == noBroker && g.role == api.Broker) || s.lacksSet(g.role)
+		exempt := w.stopped || s.moved || s.hasCopy(g.role) || (w.invalid == noBroker && g.role == api.Broker) ||
+			s.lacksSet(g.role)
 		s.expect(exempt || totals[g.role] >= w.floors[g.role], checkBadSpec,
 			"the %s role has %d pods under a floor of %d while %s is invalid", g.role, totals[g.role], w.floors[g.role], w.invalid)
 		s.checkClaimsGrew(set, g)
@@ -99,9 +100,11 @@ func (s *simulation) lacksSet(role api.Role) bool {
 func (s *simulation) checkClaimsGrew(set *object, g groupWish) {
 	size, claims := resource.MustParse(g.size()), s.dataClaims(set)
 	impossible := func(claim *object) bool {
-		return *claim.claim.StorageClassName != expandableClass || less(size, claim.capacity()) || claim.disk().Phase != corev1.ClaimBound
+		return *claim.claim.StorageClassName != expandableClass || less(size, claim.capacity()) ||
+			claim.disk().Phase != corev1.ClaimBound
 	}
-	if g.class != expandableClass || slices.ContainsFunc(claims, impossible) || *set.set.VolumeClaimTemplates[0].Spec.StorageClassName != g.class {
+	if g.class != expandableClass || slices.ContainsFunc(claims, impossible) ||
+		*set.set.VolumeClaimTemplates[0].Spec.StorageClassName != g.class {
 		return
 	}
 	for _, claim := range claims {

@@ -29,7 +29,8 @@ func (s *simulation) is(conditionType string) bool {
 func (s *simulation) checkWakeUp() {
 	parent := s.parent()
 	unheard := slices.ContainsFunc(allKinds, func(kind string) bool { return len(s.watches[kind].pending) > 0 })
-	if s.request == nil || s.probed || parent == nil || unheard || s.queued || s.failures > 0 || !parent.has(installed.Finalizer()) {
+	if s.request == nil || s.probed || parent == nil || unheard || s.queued || s.failures > 0 ||
+		!parent.has(installed.Finalizer()) {
 		return
 	}
 	at := s.now.Add(24 * time.Hour)
@@ -47,10 +48,12 @@ func (s *simulation) checkWakeUp() {
 		if !slices.ContainsFunc(later.Children, same) || !slices.ContainsFunc(s.answer.Children, same) {
 			var changed metav1.PartialObjectMetadata
 			must(json.Unmarshal(child, &changed))
-			s.fail(checkWakeUps, "%s later the answer differs in the %s %s, and no sync is due", at.Sub(s.now), changed.Kind, changed.Name)
+			s.fail(checkWakeUps,
+				"%s later the answer differs in the %s %s, and no sync is due", at.Sub(s.now), changed.Kind, changed.Name)
 		}
 	}
-	if stalled := meta.FindStatusCondition(later.Status.Conditions, api.Stalled); stalled.Status != s.condition(api.Stalled).Status {
+	if stalled := meta.FindStatusCondition(later.Status.Conditions,
+		api.Stalled); stalled.Status != s.condition(api.Stalled).Status {
 		s.fail(checkWakeUps, "%s later Stalled is %s (%s), and no sync is due", at.Sub(s.now), stalled.Status, stalled.Message)
 	}
 }
@@ -90,7 +93,8 @@ func (s *simulation) endure() {
 func (s *simulation) checkRefusedCredentials() {
 	for _, r := range s.runners {
 		draining := r.refused && r.outcome == "" && s.live(r.job) != nil && r.task.Plan.Describe().Patient
-		if draining && s.parent() != nil && s.condition(api.Ready).Reason == "Decommissioning" && !s.wish.paused && !s.is(api.Stalled) {
+		if draining && s.parent() != nil && s.condition(api.Ready).Reason == "Decommissioning" && !s.wish.paused &&
+			!s.is(api.Stalled) {
 			s.fail(checkStalls, "Druid refuses the credentials of %s, and the status asks for no help:%s", r.job, s.conditions())
 		}
 	}
@@ -135,8 +139,10 @@ func (s *simulation) checkShields() {
 	for _, set := range s.ourSets(s.store[kindSet]) {
 		_, wanted := s.wish.groups[set.group()]
 		pods := s.podsOf(set.Name)
-		if wanted && flawOf(&set.set.Template) == isRefused && set.onDelete() && int32(len(pods)) < set.replicas() && s.wish.invalid == "" {
-			s.expect(!slices.ContainsFunc(pods, (*pod).steady), checkOneAtOnce, "no partition shields the ready pods of %s from a refused template", set)
+		if wanted && flawOf(&set.set.Template) == isRefused && set.onDelete() && int32(len(pods)) < set.replicas() &&
+			s.wish.invalid == "" {
+			s.expect(!slices.ContainsFunc(pods, (*pod).steady), checkOneAtOnce,
+				"no partition shields the ready pods of %s from a refused template", set)
 		}
 	}
 }

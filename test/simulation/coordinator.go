@@ -88,6 +88,8 @@ func (s *simulation) readDruid(path string) any {
 	switch path {
 	case "config":
 		return dynamicConfig{s.database().decommissioning}
+	case "rules/_default":
+		return []api.Rule{{Type: "loadForever"}}
 	case "servers":
 		var servers []map[string]string
 		for _, p := range s.serving(api.Historical) {

@@ -25,7 +25,7 @@ type stores struct {
 	databases map[string]*database
 	// inUse is the last Coordinator's.
 	inUse string
-	// established is the one on which the hook has reported this cluster Ready, or "". A move from any other may be a typo's correction.
+	// established is the one on which the hook has reported the cluster Ready, or "". Leaving another corrects a typo.
 	established string
 	// filled holds the Historicals' claims whose segments are that database's.
 	filled map[string]bool
@@ -42,7 +42,7 @@ func (s *simulation) database() *database {
 
 // moveDatabase names an empty database, or takes that edit back.
 func (s *simulation) moveDatabase(w *wish) {
-	if s.moved = true; w.database == s.inUse {
+	if w.database == s.inUse {
 		w.database = "db" + s.stamp()
 	} else {
 		w.database = s.inUse

@@ -41,15 +41,17 @@ var themes = []struct {
 	focus  string
 	events []string
 }{
-	{"on-historical", []string{"grow", "grow", "lag", "lag", "property", "scale", "autoscale", "pause", "stop", "kubectl-restart"}},
+	{"on-historical",
+		[]string{"grow", "grow", "lag", "lag", "property", "scale", "autoscale", "pause", "stop", "kubectl-restart"}},
 	{"on-historical", []string{"version", "property", "break", "sicken", "lose-pod", "lag", "scale"}},
 	{"on-historical", []string{"scale", "scale", "group", "floor", "lag", "lag", "sicken", "stop", "rules"}},
 	{"on-historical", []string{"delete", "create", "create", "grow", "lag", "lag", "copy", "neighbour", "invalid"}},
 	{"on-broker", []string{"autoscale", "floor", "group", "stop", "version", "volume", "lag"}},
-	{"on-zookeeper", []string{"members", "members", "members", "lag", "lag", "lose-pod", "sicken", "stop", "grow", "bounce", "version"}},
+	{"on-zookeeper", []string{"members", "members", "members", "lag", "lag", "lose-pod", "sicken", "stop", "grow", "bounce",
+		"version"}},
 	{"on-historical", []string{"refuse", "refuse", "fail-jobs", "grow", "grow", "property", "rules", "scale", "stop", "delete"}},
-	{"on-broker", []string{"break", "break", "image", "blink", "blink", "flap", "hand-over", "hand-over", "scale", "lose-pod"}},
-	{"on-historical", []string{"scale", "scale", "fail-jobs", "blink", "blink", "property", "slow-job", "group", "group"}},
+	{"on-broker", []string{"break", "forbid", "image", "blink", "blink", "flap", "hand-over", "hand-over", "scale", "lose-pod"}},
+	{"on-historical", []string{"scale", "scale", "fail-druid", "blink", "property", "property", "group", "group"}},
 	{"on-broker", []string{"invalid", "invalid", "autoscale", "floor", "stop", "delete-set", "grow", "move", "move", "rules"}},
 	{"on-zookeeper", []string{"delete", "delete", "lose-disks", "lose-disks", "create", "members", "shard"}},
 }

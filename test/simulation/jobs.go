@@ -69,7 +69,8 @@ func (s *simulation) syncJob(job *object) {
 func (s *simulation) finishJob(job *object, outcome batchv1.JobConditionType) {
 	s.logf("finds %s %s", job, outcome)
 	now := metav1.NewTime(s.now)
-	status := batchv1.JobStatus{Conditions: []batchv1.JobCondition{{Type: outcome, Status: corev1.ConditionTrue, LastTransitionTime: now}}}
+	status := batchv1.JobStatus{Conditions: []batchv1.JobCondition{{Type: outcome, Status: corev1.ConditionTrue,
+		LastTransitionTime: now}}}
 	if outcome == batchv1.JobComplete {
 		status.Succeeded, status.CompletionTime = 1, &now
 	}

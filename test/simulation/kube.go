@@ -51,6 +51,11 @@ func (k kube) List(ctx context.Context, target task.Target, fieldSelector string
 	})
 }
 
+// Create is only for generated passwords, which no simulated cluster has.
+func (k kube) Create(_ context.Context, target task.Target, _ []byte) error {
+	return apierrors.NewForbidden(schema.GroupResource{Resource: target.Resource}, "", errors.New("no Role allows it"))
+}
+
 func (k kube) Patch(ctx context.Context, target task.Target, patchType types.PatchType, patch []byte) error {
 	return k.do(ctx, "patch", target, func(o *object) error {
 		if patchType == types.JSONPatchType {
@@ -74,7 +79,8 @@ func (k kube) Patch(ctx context.Context, target task.Target, patchType types.Pat
 func (k kube) patchClaim(claim *object, patch []byte) error {
 	var operations []struct{ Op, Path, Value string }
 	must(json.Unmarshal(patch, &operations))
-	fields := map[string]string{"/metadata/uid": string(claim.UID), "/spec/resources/requests/storage": new(claim.request()).String()}
+	fields := map[string]string{"/metadata/uid": string(claim.UID),
+		"/spec/resources/requests/storage": new(claim.request()).String()}
 	for _, operation := range operations {
 		if operation.Op == "replace" {
 			return k.s.resize(claim, resource.MustParse(operation.Value))
@@ -88,7 +94,8 @@ func (k kube) patchClaim(claim *object, patch []byte) error {
 
 func (k kube) Delete(ctx context.Context, target task.Target, options metav1.DeleteOptions) error {
 	return k.do(ctx, "delete", target, func(o *object) error {
-		if p := options.Preconditions; p != nil && ((p.UID != nil && *p.UID != o.UID) || (p.ResourceVersion != nil && *p.ResourceVersion != o.ResourceVersion)) {
+		if p := options.Preconditions; p != nil &&
+			((p.UID != nil && *p.UID != o.UID) || (p.ResourceVersion != nil && *p.ResourceVersion != o.ResourceVersion)) {
 			return conflict(target.Resource, target.Name)
 		}
 		switch {
@@ -142,7 +149,8 @@ func (k kube) allowed(verb string, what schema.GroupResource, name string) bool 
 	}
 	allows := func(rule rbacv1.PolicyRule) bool {
 		return slices.Contains(rule.Verbs, verb) && slices.Contains(rule.APIGroups, what.Group) &&
-			slices.Contains(rule.Resources, what.Resource) && (len(rule.ResourceNames) == 0 || slices.Contains(rule.ResourceNames, name))
+			slices.Contains(rule.Resources, what.Resource) &&
+			(len(rule.ResourceNames) == 0 || slices.Contains(rule.ResourceNames, name))
 	}
 	for _, role := range k.s.store[kindRole] {
 		if k.s.store[kindBinding][role.Name] != nil && slices.ContainsFunc(role.rules, allows) {

@@ -64,15 +64,14 @@ func (s *simulation) blink(set *object) {
 	}
 }
 
-// spoilTasks makes every task fail each time that it is tried, or only those that call Druid, or lets them work again.
+// spoilTasks makes every task fail each time that it is tried, or lets them work again.
 func (s *simulation) spoilTasks() {
-	if s.druid.status != http.StatusOK {
-		s.druid.status, s.apiDown = http.StatusOK, false
+	if s.apiDown = !s.apiDown; s.apiDown {
+		s.druid.status = http.StatusInternalServerError
 	} else {
-		s.druid.status = pick(s, http.StatusInternalServerError, http.StatusInternalServerError, http.StatusUnauthorized)
-		s.apiDown = s.druid.status == http.StatusInternalServerError
+		s.druid.status = http.StatusOK
 	}
-	s.logf("has Druid answer %d; tasks' writes are refused: %t", s.druid.status, s.apiDown)
+	s.logf("makes tasks fail: %t", s.apiDown)
 }
 
 // leaveShard hands the cluster to another Metacontroller, so the first calls the finalize hook for a parent that stays.
@@ -92,7 +91,8 @@ func (s *simulation) leaveShard() {
 // loseDisks leaves of a deleted cluster's ZooKeeper only the disk of its third member.
 func (s *simulation) loseDisks() {
 	claim := func(ordinal int32) string { return api.ClaimName(api.DataVolume, ensembleSet, ordinal) }
-	left := s.store[kindSet][ensembleSet] != nil || s.store[kindConfigMap][membersConfigMap] != nil || len(s.podsOf(ensembleSet)) > 0
+	left := s.store[kindSet][ensembleSet] != nil || s.store[kindConfigMap][membersConfigMap] != nil ||
+		len(s.podsOf(ensembleSet)) > 0
 	if s.parent() != nil || left || !s.ensemble.written[claim(2)] {
 		return
 	}

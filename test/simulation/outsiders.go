@@ -16,7 +16,9 @@ func (s *simulation) ourSets(sets table) []*object {
 
 // pickSet gives one of our StatefulSets that has one of the roles, or nil.
 func (s *simulation) pickSet(roles ...api.Role) *object {
-	sets := slices.DeleteFunc(s.ourSets(s.store[kindSet]), func(set *object) bool { return set.terminating() || !slices.Contains(roles, set.role()) })
+	sets := slices.DeleteFunc(s.ourSets(s.store[kindSet]), func(set *object) bool {
+		return set.terminating() || !slices.Contains(roles, set.role())
+	})
 	if len(sets) == 0 {
 		return nil
 	}
@@ -70,7 +72,8 @@ func (s *simulation) addNeighbour() {
 		return
 	}
 	neighbour := set.edit()
-	neighbour.ObjectMeta = metav1.ObjectMeta{Name: "wiki-hot-a", Labels: api.Identity{Name: "wiki-hot"}.GroupLabels(api.Historical, "a")}
+	neighbour.ObjectMeta = metav1.ObjectMeta{Name: "wiki-hot-a",
+		Labels: api.Identity{Name: "wiki-hot"}.GroupLabels(api.Historical, "a")}
 	spec := *set.set
 	spec.Template.Labels = neighbour.Labels
 	neighbour.setSpec(spec)

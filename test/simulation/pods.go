@@ -135,7 +135,8 @@ func (s *simulation) canStart(p *pod) bool {
 		return false
 	}
 	starts := flawOf(p.template) == "" || (flawOf(p.template) == flaps && p.role.IsDruid())
-	return starts && !p.sick && !slices.ContainsFunc(p.claims, unbound) && !slices.ContainsFunc(render.ConfigMapsOf(&p.template.Spec), missing)
+	return starts && !p.sick && !slices.ContainsFunc(p.claims, unbound) &&
+		!slices.ContainsFunc(render.ConfigMapsOf(&p.template.Spec), missing)
 }
 
 // A flapping pod is ready for flapUp at most, and then down for flapDown at least.

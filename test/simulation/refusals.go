@@ -19,6 +19,8 @@ var quotaNames = map[string]corev1.ResourceName{
 type admission struct {
 	// refused is the kind of which no more can be created, or "".
 	refused string
+	// unwritable is a kind to which every write of Metacontroller is lost, or "".
+	unwritable string
 	// warnings holds each object's latest warning event.
 	warnings map[types.UID]string
 	// missing are the children that were refused in the last sync.
@@ -30,7 +32,8 @@ func (s *simulation) refuseOrAdmit() {
 		s.admitAll()
 		return
 	}
-	kind := pick(s, kindConfigMap, kindConfigMap, kindSet, kindSet, kindJob, kindJob, kindPod, kindPod, kindService, kindClaim, kindPolicy)
+	kind := pick(s, kindConfigMap, kindConfigMap, kindSet, kindSet, kindJob, kindJob, kindPod, kindPod, kindService, kindClaim,
+		kindPolicy)
 	s.refuse(kind, pick(s, true, false))
 }
 
@@ -45,7 +48,8 @@ func (s *simulation) refuse(kind string, byQuota bool) {
 	}
 	s.put(&object{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kindQuota}, ObjectMeta: metav1.ObjectMeta{Name: "limits"},
-		Spec: encode(corev1.ResourceQuotaSpec{Hard: amount("1")}), Status: corev1.ResourceQuotaStatus{Hard: amount("1"), Used: amount("2")},
+		Spec: encode(corev1.ResourceQuotaSpec{Hard: amount("1")}), Status: corev1.ResourceQuotaStatus{Hard: amount("1"),
+			Used: amount("2")},
 	})
 }
 
@@ -53,7 +57,7 @@ func (s *simulation) admitAll() {
 	if s.refused != "" {
 		s.logf("admits everything")
 	}
-	s.refused = ""
+	s.refused, s.unwritable = "", ""
 	for _, quota := range s.store[kindQuota] {
 		s.remove(quota)
 	}

@@ -68,7 +68,8 @@ func (s *simulation) adopt(set *object) []*pod {
 }
 
 func (s *simulation) count(set *object, pods []*pod) appsv1.StatefulSetStatus {
-	status := appsv1.StatefulSetStatus{ObservedGeneration: set.Generation, CurrentRevision: set.counts().CurrentRevision, UpdateRevision: set.revision}
+	status := appsv1.StatefulSetStatus{ObservedGeneration: set.Generation, CurrentRevision: set.counts().CurrentRevision,
+		UpdateRevision: set.revision}
 	if status.CurrentRevision == "" {
 		status.CurrentRevision = set.revision
 	}

@@ -26,7 +26,8 @@ func (s *simulation) runStorage() {
 	for _, claim := range s.store[kindClaim].sorted() {
 		refused := s.driverDown && claim.disk().Phase == corev1.ClaimBound
 		if less(claim.capacity(), claim.request()) && !refused && !s.unlucky(3) {
-			s.setStatus(claim, corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound, Capacity: claim.claim.Resources.Requests})
+			s.setStatus(claim,
+				corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound, Capacity: claim.claim.Resources.Requests})
 		}
 	}
 }

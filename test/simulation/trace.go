@@ -30,7 +30,8 @@ func describeSet(o *object) string {
 	for _, template := range o.set.VolumeClaimTemplates {
 		text += fmt.Sprintf(", %s %s", template.Name, template.Spec.Resources.Requests.Storage())
 	}
-	for _, mark := range []string{api.RolloutMark, api.KeptMark, api.StoppedMark, api.MembersMark, api.NextMembersMark, api.FormedMark} {
+	for _, mark := range []string{api.RolloutMark, api.KeptMark, api.StoppedMark, api.MembersMark, api.NextMembersMark,
+		api.FormedMark} {
 		if value := o.Annotations[mark]; value != "" {
 			text += ", " + mark[len("druid-hooks.dev/"):] + "=" + value
 		}

@@ -101,7 +101,8 @@ func (w *wish) spec() api.Spec {
 	}
 	for name, g := range w.groups {
 		if group := g.spec(); g.role == api.ZooKeeper {
-			spec.ZooKeeper = &api.ZooKeeperSpec{Replicas: group.Replicas, Volumes: group.Volumes, RestartedAt: group.RestartedAt, PodTemplate: group.PodTemplate}
+			spec.ZooKeeper = &api.ZooKeeperSpec{Replicas: group.Replicas, Volumes: group.Volumes,
+				RestartedAt: group.RestartedAt, PodTemplate: group.PodTemplate}
 		} else {
 			spec.Groups[name] = group
 		}
@@ -153,9 +154,11 @@ func decodeInto(value any, text string) { must(json.Unmarshal([]byte(text), valu
 func (s *simulation) apply(w *wish) {
 	parent := s.parent()
 	if parent == nil {
-		parent = &object{TypeMeta: metav1.TypeMeta{APIVersion: "druid-hooks.dev/v1", Kind: kindParent}, ObjectMeta: metav1.ObjectMeta{Name: clusterName}}
+		parent = &object{TypeMeta: metav1.TypeMeta{APIVersion: "druid-hooks.dev/v1", Kind: kindParent},
+			ObjectMeta: metav1.ObjectMeta{Name: clusterName}}
 	}
 	next := parent.edit()
+	s.moved = s.moved || w.database != firstDatabase
 	s.wish, next.wish, next.Spec = w, w, encode(w.spec())
 	if !bytes.Equal(next.Spec, parent.Spec) {
 		s.put(next)

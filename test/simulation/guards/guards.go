@@ -3,37 +3,102 @@ package main
 // guard is a condition in the product that keeps a promise.
 type guard struct {
 	name, file string
-	// condition occurs once in the file, and is taken to be whenOff.
-	condition string
-	whenOff   bool
-	// witness is a seed that fails without it, or a whole history where such seeds are rare.
-	witness string
+	// code occurs once in the file. With the guard off, the expression off takes its place.
+	code, off string
+	// situation is part of the name of the one that must fail without it.
+	situation string
 }
 
+const policy = "hooks/policy/"
+
 var guards = []guard{
-	{"retention", "hooks/finalize.go", `d.Parent.Spec.VolumeRetention != api.Delete`, false, "42"},
-	{"teardown-first", "hooks/finalize.go", `shutdown.TakeDown(d)`, true, "79"},
-	{"orphan-deletion", "hooks/finalize.go", `len(d.World.Orphans(d.Identity)) > 0`, false, "create:529 group:1 settle:565 group:1 settle:612 lag:2 delete:625 rounds:454"},
-	{"claim-names", "hooks/volumes/retention.go", `mark != api.Checksum(stem)`, false, "create:529 settle:278 neighbour:263 delete:993"},
-	{"invalid-spec", "hooks/sync.go", `len(d.Faults) > 0`, false, "14"},
-	{"dropped-store", "hooks/guard/guard.go", `usesDerby && metadata != ""`, false, "create:953 settle:369 invalid:106"},
-	{"copies", "hooks/observe/object.go", `m.Annotations[api.NameMark] == api.Checksum(m.Name)`, true, "5"},
-	{"successor", "hooks/volumes/succession.go", `set == nil && d.World.StatefulSets[name] == nil`, false, "46"},
-	{"growth-record", "hooks/volumes/succession.go", `mayHaveDeleted(d, record, set)`, false, "46"},
-	{"growth-generation", "internal/task/grow.go", `set.Generation != replace.Generation`, false, "create:90 on-historical:311 settle:12 grow:700 round:359 round:860 kubectl-restart:714"},
-	{"old-config", "hooks/leftovers.go", `g.Rendered == nil || mixed`, false, "15"},
-	{"stable-times", "hooks/status/conditions.go", `last.Status == v.status`, false, "1"},
-	{"failed-job", "internal/task/board.go", `!b.Before(record.Job.FinishedAt().Add(RetryDelay))`, false, "create:878 settle:916 quota:820 grow:386 settle:67 wait:527 round:63"},
-	{"autoscaled", "hooks/floor/floor.go", `autoscaled(g) && g.Live != nil`, false, "30"},
-	{"floor", "hooks/floor/floor.go", `floor > 0 && standsDown(d, role)`, true, "13"},
-	{"hand-over", "hooks/floor/floor.go", `needed > giver.Wanted`, false, "create:529 on-broker:1 floor:8 settle:57 group:8 scale:8"},
-	{"drain", "hooks/drain/drain.go", `d.Cluster.Spec.SkipDecommission`, true, "10"},
-	{"turns", "hooks/rollout/rollout.go", `turn != nil && turn != g`, false, "6"},
-	{"downgrade", "hooks/rollout/rollout.go", `live.After(d.Cluster.Version)`, false, "19"},
-	{"rollout-quorum", "hooks/rollout/rollout.go", `d.QuorumLost`, false, "148"},
-	{"pod-stopping", "hooks/rollout/steps.go", `status.UpdatedReplicas >= count-partition && noneStopping`, true, "create:615 on-historical:936 scale:4 settle:628 bounce:4 round:704 lose-pod:1"},
-	{"repair-ready", "internal/task/pods.go", `running && isReady(&pod)`, false, "15"},
-	{"stop-order", "hooks/shutdown/shutdown.go", `earlier != nil`, false, "2"},
-	{"apply-mode", "hooks/guard/applymode.go", `child.ServerSideApplied()`, false, "server-side:0 create:655 settle:609 bounce:82 lag:555 round:214 stop:760 settle:373"},
-	{"voters", "hooks/quorum/quorum.go", `record.Succeeded()`, true, "11"},
+	// Deletion and ownership.
+	{"retention", policy + "retention.go", `v.Parent.Spec.VolumeRetention != api.Delete`, "false", "leaves its claims"},
+	{"teardown-first", policy + "retention.go", `len(claims) == 0 || !v.AllStopped()`, "len(claims) == 0", "after their pods"},
+	{"claim-names", policy + "retention.go", `mark != api.Checksum(stem)`, "false", "only our own"},
+	{"orphan-deletion", "hooks/finalize.go", `len(world.Orphans(view.Identity)) > 0`, "false", "an orphan deletion"},
+	{"shard", "hooks/finalize.go", `parent.DeletionTimestamp != nil`, "true", "leaves its shard"},
+	{"copies", "hooks/observe/object.go", `m.Annotations[api.NameMark] == api.Checksum(m.Name)`, "true", "a renamed copy"},
+	{"old-label", "hooks/observe/object.go", `cmp.Or(named.Labels[api.ParentUIDLabel], parent) == parent`, "true",
+		"old parent's label"},
+	{"orphaned-list", policy + "ownership.go", `!o.Orphaned(v.Identity)`, "true", "adopted without its StatefulSet"},
+
+	// The spec.
+	{"paused", policy + "freeze.go", `v.Parent.Spec.Paused`, "false", "takes no edit"},
+	{"apply-mode", policy + "freeze.go", `child.ServerSideApplied()`, "false", "server-side apply"},
+	{"fault-keeps", policy + "invalid.go", `v.Scopes.Keep(api.PodTemplates, g.subject())`, "false", "bad field of one group"},
+	{"fault-scope", policy + "invalid.go", `v.Scopes.KeepAny(api.WholeAnswer)`, "len(v.Faults) > 0", "can be stopped"},
+	{"dropped-store", policy + "guard/guard.go", `usesDerby && metadata != ""`, "false", "dropped metadata store"},
+	{"database-move", policy + "guard/database.go", `inUse && !c.cluster.Spec.Stopped`, "false", "waits for a stop"},
+	{"moving-stores", policy + "stores.go", `review.Stopping`, "false", "in the edit that stops"},
+	{"stale-caches", policy + "stores.go", `wayOut == ""`, "true", "leaves the old caches"},
+	{"rules-again", policy + "stores.go", `store == v.rulesStore()`, "true", "to another database"},
+
+	// Rollouts.
+	{"turns", policy + "turns.go", `turn != nil && turn != g`, "false", "an upgrade goes"},
+	{"downgrade", policy + "turns.go", `live.After(v.Cluster.Version)`, "false", "a downgrade goes"},
+	{"revived-turn", policy + "turns.go", `g.Outdated() && !d.needsRepair(v, g)`,
+		"g.Outdated() && !d.needsRepair(v, g) && !g.Rolling()",
+		"has revived"},
+	{"recently-down", policy + "group.go", `!d.WaitUntil(v, g.DownSince.Add(v.patience()))`, "true", "jump the queue"},
+	{"change-failing", policy + "turns.go", `failing != nil`, "false", "failing elsewhere"},
+	{"stays-ready", policy + "turns.go", `!g.Live.AllAvailable() || !freedAreUpdated`, "!g.Live.AllReady() || !freedAreUpdated",
+		"flaps"},
+	{"pod-stopping", policy + "turns.go", `!noneStopping`, "false", "was evicted"},
+	{"second-edit", policy + "rollout.go", `!r.Live.Fresh() || replacing`, "!r.Live.Fresh()", "a second edit"},
+	{"current-revision", policy + "rollout.go", `min(status.UpdatedReplicas, status.CurrentReplicas)`, "status.UpdatedReplicas",
+		"end of a repair"},
+	{"refused-repair", policy + "rollout.go", `mayShield && r.Live.MissingPods() > 0`, "false", "shields the others again"},
+	{"repair-ready", "internal/task/pods.go", `running && isReady(&pod)`, "false", "only the pods that are down"},
+	{"rollout-quorum", policy + "ensemble.go", `g.Role.IsDruid()`, "false", "without ZooKeeper"},
+	{"config-first", policy + "prerequisites.go", `ours && v.World.ConfigMaps[name] == nil`, "false", "ConfigMap exists"},
+	{"account-first", policy + "prerequisites.go", `v.World.Child("ServiceAccount", account) == nil`, "false",
+		"ServiceAccount is missing"},
+	{"old-config", "hooks/resolve/children.go", `g.TemplateKept || mixed`, "g.TemplateKept", "a second edit"},
+
+	// Scaling and drains.
+	{"stop-order", policy + "stop.go", `earlier != nil`, "false", "a stop goes"},
+	{"autoscaled", policy + "floor.go", `g.autoscaled() && g.Live != nil`, "false", "keeps its count"},
+	{"returning-group", policy + "floor.go", `g.Mark(api.StoppedMark) != api.StoppedForRemoval`, "true", "returns to the spec"},
+	{"floor", policy + "floor.go", `floor <= 0`, "true", "undoes a scale-down"},
+	{"floor-gives-up", policy + "floor.go", `g.Removed && g.Replicas() > 0`, "false", "removed group that is down"},
+	{"removed-mid-roll", policy + "readiness.go", `!g.Removed`, "true", "is no stall"},
+	{"removal-marked", policy + "removal.go", `g.Mark(api.StoppedMark) == api.StoppedForRemoval`, "true", "only looks empty"},
+	{"hand-over", policy + "handover.go", `needed > g.Target`, "false", "move to another group"},
+	{"drain", policy + "drain.go", `v.Parent.Spec.SkipDecommission`, "true", "drained before it goes"},
+	{"drain-no-restart", policy + "drain.go", `ScaleIn|Restart`, "ScaleIn", "restarts during a drain"},
+	{"drain-refused", policy + "drain.go", `!record.Note.Refused`, "true", "Druid refuses"},
+	{"old-claims", policy + "drain.go", `g.Ready() > g.Replicas()-never`, "false", "looks unbound"},
+	{"overtaken", policy + "drain.go", `!overtaken`, "true", "unseen drain"},
+	{"planned-release", policy + "drain.go", `len(leaving) > 0 && old.Job == nil`, "false", "a planned release"},
+
+	// Disks.
+	{"recreate", policy + "recreate.go", `v.existing(name) == nil && v.World.StatefulSets[name] == nil`, "false",
+		"a growth has deleted"},
+	{"growth-record", policy + "recreate.go", `d.mayHaveDeleted(v, record, set)`, "false", "a growth is remembered"},
+	{"growth-generation", "internal/task/grow.go", `set.Generation != replace.Generation`, "false", "kubectl rollout restart"},
+	{"growth-marks", "internal/task/grow.go", `api.ChecksumOfMarks(set.Annotations) != replace.Marks`, "false", "an old mark"},
+	{"growth-quota", "internal/task/grow.go", `used.Cmp(hard) > 0`, "false", "would not let back"},
+	{"growth-stopped", policy + "growth.go", `marks[api.NextMembersMark] != "" && !live.Empty()`,
+		`marks[api.NextMembersMark] != ""`,
+		"grow under a stop"},
+	{"other-class", policy + "growth.go", `len(taken) > 0`, "false", "another class"},
+
+	// ZooKeeper.
+	{"voters", policy + "ensemble.go", `record.Succeeded()`, "true", "voters change one"},
+	{"formed", policy + "ensemble.go", `e.formed || g.Mark(api.FormedMark) != ""`, `g.Mark(api.FormedMark) != ""`, "a lost mark"},
+	{"reconfig-uid", policy + "ensemble.go", `e.Live.UID`, `""`, "counts for nothing"},
+	{"list-first", policy + "ensemble.go", `!e.listed() && e.Replicas() == 0`, "false", "list that was not seen"},
+	{"forms-anew", policy + "ensemble.go", `e.Live == nil || e.Live.Empty()`, "e.Live != nil && e.Live.Empty()",
+		"outlast every disk"},
+	{"member-disk", policy + "ensemble.go", `e.lostDisk != ""`, "false", "one disk that is left"},
+
+	// Waits and the status.
+	{"failed-job", "hooks/resolve/tasks.go", `!r.all.WaitUntil(r.View, record.Job.FinishedAt().Add(task.RetryDelay))`, "false",
+		"has failed is made again"},
+	{"clocks", policy + "progress.go", `i < 0 || status.ObservedGeneration != v.Parent.Generation`, "true",
+		"refused StatefulSet stalls"},
+	{"wake-up", "hooks/resolve/resolve.go", `g.Live != nil && g.Live.Adopting`, "false", "StatefulSet was missing"},
+	{"missing-child", policy + "refusals.go", `len(names) > 0 && len(v.World.Children) > 0`, "false", "Service that is refused"},
+	{"stable-times", "hooks/resolve/conditions.go", `last.Status == v.status`, "false", "a stop goes"},
 }

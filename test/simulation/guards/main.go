@@ -1,10 +1,9 @@
 // Command guards shows that the simulation can fail. It builds the tests once, with a switch
-// laid over each guard in the hooks, and then searches histories with one guard off at a time.
+// laid over each guard in the hooks, and then turns one guard off at a time.
 // Run it from the repository's root, with the names of some guards or with none for all.
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,11 +12,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
-
-const mostHistories = 500
 
 const switchSource = `package %s
 
@@ -25,15 +21,18 @@ import "os"
 
 var guardOff = os.Getenv("SIMULATION_GUARD_OFF")
 
-func switched(name string, whenOff, actual bool) bool {
+func switched[T any](name string, off, actual T) T {
 	if name == guardOff {
-		return whenOff
+		return off
 	}
 	return actual
 }
 `
 
-var failure = regexp.MustCompile(`(seed (\d+)|the history) fails the check ([-a-z]+)`)
+var (
+	failure = regexp.MustCompile(`the situation fails the check ([-a-z]+)`)
+	played  = regexp.MustCompile(`--- PASS: \w+/`)
+)
 
 func main() {
 	if err := run(os.Args[1:]); err != nil {
@@ -60,37 +59,33 @@ func run(names []string) error {
 	var missed error
 	for _, g := range guards {
 		if len(names) == 0 || slices.Contains(names, g.name) {
-			missed = errors.Join(missed, search(binary, g))
+			missed = errors.Join(missed, try(binary, g))
 		}
 	}
 	return missed
 }
 
-// search starts at the witness, and goes on to later seeds if the histories have changed since.
-// What fails must pass with the guard on, or it shows nothing.
-func search(binary string, g guard) error {
-	output, err := simulate(binary, g.name, g.witness, mostHistories)
+// try wants the guard's situation to pass with the guard on, and to fail a check with it off.
+func try(binary string, g guard) error {
+	if output, err := simulate(binary, "", g.situation); err != nil || !played.MatchString(output) {
+		return fmt.Errorf("%s: no situation with %q in its name passes with every guard on\n%s", g.name, g.situation, output)
+	}
+	output, err := simulate(binary, g.name, g.situation)
 	found := failure.FindStringSubmatch(output)
 	switch {
 	case err == nil:
-		return fmt.Errorf("%s: no check noticed; give it a new witness", g.name)
+		return fmt.Errorf("%s: no check noticed in %q", g.name, g.situation)
 	case found == nil:
 		return fmt.Errorf("%s: %w\n%s", g.name, err, output)
 	}
-	if output, err := simulate(binary, "", cmp.Or(found[2], g.witness), 1); err != nil {
-		return fmt.Errorf("%s: %s fails with every guard on: %w\n%s", g.name, found[1], err, output)
-	}
-	fmt.Printf("%-18s caught by %-10s in %s\n", g.name, found[3], found[1])
+	fmt.Printf("%-18s caught by %s\n", g.name, found[1])
 	return nil
 }
 
-func simulate(binary, guardOff, witness string, histories int) (string, error) {
-	command := exec.Command(binary, "-test.run=^TestHistories$", "-test.timeout=0", "-test.short")
-	start := "SIMULATION_SEED="
-	if strings.Contains(witness, ":") {
-		start = "SIMULATION_REPLAY="
-	}
-	command.Env = append(os.Environ(), start+witness, "SIMULATION_GUARD_OFF="+guardOff, "SIMULATION_HISTORIES="+strconv.Itoa(histories))
+func simulate(binary, guardOff, situation string) (string, error) {
+	command := exec.Command(binary, "-test.v",
+		"-test.run=^TestSituations/"+regexp.QuoteMeta(strings.ReplaceAll(situation, " ", "_")))
+	command.Env = append(os.Environ(), "SIMULATION_GUARD_OFF="+guardOff)
 	output, err := command.CombinedOutput()
 	return string(output), err
 }
@@ -115,7 +110,8 @@ func build(dir string) (binary string, err error) {
 	if err := os.WriteFile(overlay, text, 0o600); err != nil {
 		return "", err
 	}
-	if output, err := exec.Command("go", "test", "-c", "-vet=off", "-overlay", overlay, "-o", binary, "./test/simulation").CombinedOutput(); err != nil {
+	compile := exec.Command("go", "test", "-c", "-vet=off", "-overlay", overlay, "-o", binary, "./test/simulation")
+	if output, err := compile.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build the simulation: %w\n%s", err, output)
 	}
 	return binary, nil
@@ -132,10 +128,11 @@ func switchedSources() (sources map[string]string, stale error) {
 			}
 			sources[g.file] = string(source)
 		}
-		if count := strings.Count(sources[g.file], g.condition); count != 1 {
-			stale = errors.Join(stale, fmt.Errorf("%s: %s has `%s` %d times; correct test/simulation/guards/guards.go", g.name, g.file, g.condition, count))
+		if count := strings.Count(sources[g.file], g.code); count != 1 {
+			stale = errors.Join(stale, fmt.Errorf(
+				"%s: %s has `%s` %d times; correct test/simulation/guards/guards.go", g.name, g.file, g.code, count))
 		}
-		sources[g.file] = strings.Replace(sources[g.file], g.condition, fmt.Sprintf("switched(%q, %t, %s)", g.name, g.whenOff, g.condition), 1)
+		sources[g.file] = strings.Replace(sources[g.file], g.code, fmt.Sprintf("switched(%q, %s, %s)", g.name, g.off, g.code), 1)
 		folder := filepath.Dir(g.file)
 		sources[folder+"/switched.go"] = fmt.Sprintf(switchSource, filepath.Base(folder))
 	}

@@ -1,0 +1,116 @@
+package simulation
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/internal/task"
+)
+
+func (s *simulation) checkCount(g *groupLedger, next *object) {
+	w, from, to := s.seen.wish, g.last.replicas(), next.replicas()
+	asked, stopping := w.groups[next.group()], w.stopped || s.seen.terminating()
+	// An autoscaler's count ends with its group, and with a cluster whose deletion Metacontroller has yet to hear of.
+	ended := g.last.Annotations[api.StoppedMark] == api.StoppedForRemoval || s.live(s.seen) == nil || s.live(s.seen).terminating()
+	if asked.autoscaled && !ended && w.floors[next.role()] == 0 && to != from && to != g.count && to > 0 && g.count > 0 {
+		s.fail(checkFloor, "the autoscaled %s had %d replicas, and was given %d", next, g.count, to)
+	}
+	switch {
+	case to >= from:
+	case stopping && to == 0:
+		s.checkStopOrder(next)
+	case next.role() == api.ZooKeeper:
+		if to < s.ensemble.voters {
+			s.fail(checkVoters, "ZooKeeper has %d voters, and was scaled to %d", s.ensemble.voters, to)
+		}
+	case to < asked.replicas && !asked.autoscaled:
+		s.fail(checkRestarts, "%s was scaled to %d, and the spec has %d", next, to, asked.replicas)
+	default:
+		s.checkScaleIn(next)
+	}
+}
+
+func (s *simulation) checkStopOrder(next *object) {
+	for _, other := range s.ourSets(s.view(kindSet)) {
+		if slices.Index(stopOrder, other.role()) < slices.Index(stopOrder, next.role()) && other.counts().Replicas > 0 &&
+			other.owner() == s.seen.UID {
+			s.fail(checkOrder, "%s was stopped while %s had pods", next, other)
+		}
+	}
+}
+
+func (s *simulation) checkScaleIn(next *object) {
+	w, live := s.seen.wish, s.store[kindSet][next.Name]
+	s.checkDrained(live, next)
+	if live != nil && live.counts().ReadyReplicas == 0 {
+		return
+	}
+	s.checkHandOver(live, next)
+	ready := next.replicas()
+	for _, other := range s.view(kindSet) {
+		if other.role() == next.role() && other.Name != next.Name {
+			if ready += other.counts().ReadyReplicas; s.others[other.UID] {
+				ready += w.floors[next.role()]
+			}
+		}
+	}
+	if floor := w.floors[next.role()]; ready < floor {
+		s.fail(checkFloor, "%s was scaled to %d, which leaves %d ready under a floor of %d", next, next.replicas(), ready, floor)
+	}
+}
+
+// checkHandOver lets a role fall no lower than the spec has it, unless it was lower already.
+func (s *simulation) checkHandOver(live, next *object) {
+	var wanted, others int32
+	for _, g := range s.seen.wish.groups {
+		if g.role == next.role() && !g.autoscaled {
+			wanted += g.replicas
+		}
+	}
+	for _, other := range s.ourSets(s.view(kindSet)) {
+		if other.role() == next.role() && other.Name != next.Name {
+			others += other.counts().ReadyReplicas
+		}
+	}
+	if live != nil && s.is(api.SpecValid) && next.replicas() < live.counts().ReadyReplicas && next.replicas()+others < wanted {
+		s.fail(checkFloor, "%s was scaled to %d before its replacements were ready: the role has %d of %d", next,
+			next.replicas(), next.replicas()+others, wanted)
+	}
+}
+
+func (s *simulation) checkDrained(live, next *object) {
+	w := s.seen.wish
+	for _, p := range s.podsOf(next.Name) {
+		claim := s.view(kindClaim)[api.ClaimName(api.DataVolume, p.set, p.ordinal)]
+		unstarted := claim != nil && claim.disk().Phase != corev1.ClaimBound && live != nil &&
+			live.counts().ReadyReplicas <= next.replicas()
+		if p.ordinal >= next.replicas() && !p.terminating && !unstarted && s.druid.sole[p.name] && !w.skipping && !w.stopped {
+			s.fail(checkDrain, "%s was removed with the only copy of a segment", p.name)
+		}
+	}
+}
+
+// checkMidDrain frees no Historical for a restart while a Job is moving another's segments, as the spec still asks.
+func (s *simulation) checkMidDrain(next *object) {
+	w, live := s.seen.wish, s.store[kindSet][next.Name]
+	if next.role() != api.Historical || live == nil || next.onDelete() ||
+		next.partition() >= min(live.partition(), next.replicas()) ||
+		live.counts().ReadyReplicas < live.replicas() || live.counts().UpdatedReplicas >= live.replicas() ||
+		w.skipping || w.floors[api.Historical] > 0 || !s.is(api.SpecValid) {
+		return
+	}
+	for _, r := range s.runners {
+		if job := s.view(kindJob)[r.job.Name]; job == nil || job.progress().Succeeded > 0 || r.task.Plan.Decommission == nil {
+			continue
+		}
+		for _, server := range r.task.Plan.Decommission.Leaving {
+			p := s.pods[task.PodOf(server)]
+			if p.serving() && s.druid.sole[p.name] && p.ordinal >= w.groups[strings.TrimPrefix(p.set, clusterName+"-")].replicas {
+				s.fail(checkDrain, "a pod of %s is freed to restart while %s drains", next, p.name)
+			}
+		}
+	}
+}

@@ -1,0 +1,97 @@
+package simulation
+
+import (
+	"net/http"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/internal/task"
+)
+
+func TestSituationsOfOwnership(t *testing.T) {
+	situations{
+		"a deleted cluster leaves its claims": func(s script) {
+			s.running()
+			s.deleteCluster(metav1.DeletePropagationBackground)
+		},
+		"claims are deleted after their pods, and only our own": func(s script) {
+			s.running(deleteClaims)
+			s.addNeighbour()
+			s.deleteCluster(metav1.DeletePropagationBackground)
+		},
+		"an orphan deletion deletes no claim, even once the garbage collector is done": func(s script) {
+			s.running(deleteClaims, cold)
+			s.change(without("cold"))
+			s.converge()
+			s.delete(s.parent(), metav1.DeletePropagationOrphan)
+			s.collectGarbage()
+			s.collectGarbage()
+		},
+		"a cluster that leaves its shard is left as it is": func(s script) {
+			s.running()
+			s.leaveShard()
+		},
+		"a renamed copy is left as it is": func(s script) {
+			s.running()
+			s.copySet()
+		},
+		"an adopted child is not echoed with its old parent's label": func(s script) {
+			s.running()
+			s.deleteCluster(metav1.DeletePropagationOrphan)
+			s.create()
+			s.runJob(s.untilJob(task.KindAdopt))
+			s.change(pause)
+		},
+		"a Service that is refused is named": func(s script) {
+			s.running()
+			s.refuse(kindService, false)
+			s.deleteAll(kindService)
+		},
+	}.play(t)
+}
+
+func TestSituationsOfTheSpec(t *testing.T) {
+	situations{
+		"a paused cluster takes no edit": func(s script) {
+			s.running()
+			s.change(pause, replicas("broker", 3))
+		},
+		"a bad field of one group keeps its template, while disks grow and the floor holds": func(s script) {
+			s.running(floor(api.Broker, 2))
+			s.change(invalid(badHeap), property("historical", "a"), grow("historical"))
+			s.scaleTo("broker", 1)
+		},
+		"a cluster with a bad version can be stopped": func(s script) {
+			s.running()
+			s.change(invalid(badVersion), stop)
+		},
+		"a deleted StatefulSet comes back beside a bad field of ZooKeeper": func(s script) {
+			s.running()
+			s.change(invalid(badEnsemble))
+			s.delete(s.set("broker"), metav1.DeletePropagationBackground)
+		},
+		"a dropped metadata store is refused": func(s script) {
+			s.running()
+			s.change(invalid(droppedStore), stop)
+		},
+		"a move to another database waits for a stop, and leaves the old caches behind": func(s script) {
+			s.running(someRules)
+			s.change(otherDatabase)
+		},
+		"a move in the edit that stops waits for the last pod": func(s script) {
+			s.running()
+			s.sicken(s.pod("coordinator-0"))
+			s.endure()
+			s.change(otherDatabase, stop)
+			s.sync(2)
+			s.wants("the Coordinator keeps its template", s.set("coordinator").revision == s.pod("coordinator-0").revision)
+		},
+		"rules that fail again and again stall the cluster": func(s script) {
+			s.running()
+			s.druid.status = http.StatusInternalServerError
+			s.change(someRules)
+		},
+	}.play(t)
+}
