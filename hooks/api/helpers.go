@@ -1,6 +1,11 @@
 package api
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
 
 // HelperOverrides are the valid parts of helperResources, so that Jobs can run under any spec.
 func (s *Spec) HelperOverrides() corev1.ResourceRequirements {
@@ -10,4 +15,15 @@ func (s *Spec) HelperOverrides() corev1.ResourceRequirements {
 func (r *resolver) helperResources() corev1.ResourceRequirements {
 	requests, limits := r.requirements("spec.helperResources", r.Spec.HelperResources)
 	return corev1.ResourceRequirements{Requests: requests, Limits: limits}
+}
+
+// RefusesInPodTemplate says whether a field of the cluster's podTemplate.spec holds a credential, which no Job may copy.
+func (s *Spec) RefusesInPodTemplate(names ...string) bool {
+	r := &resolver{Cluster: &Cluster{Spec: &Spec{Settings: Settings{PodTemplate: s.PodTemplate}, Unsafe: s.Unsafe}}}
+	r.credentials()
+	return len(r.Faults) >= mostFaults || slices.ContainsFunc(r.Faults, func(fault Fault) bool {
+		return slices.ContainsFunc(names, func(name string) bool {
+			return strings.HasPrefix(fault.Field, "spec.podTemplate.spec."+name)
+		})
+	})
 }

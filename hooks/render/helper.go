@@ -23,7 +23,8 @@ func HelperPod(spec *api.Spec) corev1.PodSpec {
 	pod := corev1.PodSpec{
 		EnableServiceLinks: new(false), SecurityContext: restrictedPod(), ImagePullSecrets: pullSecrets(spec.ImagePullSecrets),
 	}
-	if spec.PodTemplate != nil && json.Unmarshal(spec.PodTemplate.Raw, &template) == nil {
+	if spec.PodTemplate != nil && json.Unmarshal(spec.PodTemplate.Raw, &template) == nil &&
+		!spec.RefusesInPodTemplate("tolerations", "nodeSelector", "imagePullSecrets") {
 		pod.Tolerations, pod.NodeSelector = template.Spec.Tolerations, template.Spec.NodeSelector
 		pod.ImagePullSecrets = append(pod.ImagePullSecrets, template.Spec.ImagePullSecrets...)
 	}

@@ -31,3 +31,14 @@ func TestHelpersFitALimitRangeAndFollowTheSpec(t *testing.T) {
 	assert.Equal(t, "128Mi", main.Resources.Limits.Memory().String())
 	assert.Equal(t, "80MiB", main.Env[0].Value)
 }
+
+func TestHelpersCopyNoRefusedCredential(t *testing.T) {
+	for template, want := range map[string]map[string]string{
+		"{nodeSelector: {password: hunter2}}": nil,
+		"{nodeSelector: {pool: a}, containers: [{name: druid, env: [{name: PASSWORD, value: hunter2}]}]}": {"pool": "a"},
+	} {
+		var spec api.Spec
+		require.NoError(t, yaml.UnmarshalStrict([]byte("podTemplate: {spec: "+template+"}"), &spec))
+		assert.Equal(t, want, render.HelperPod(&spec).NodeSelector, template)
+	}
+}

@@ -60,7 +60,7 @@ func TestWhatAnEditWillDo(t *testing.T) {
 		"resources of the helpers": {plain, cluster("helperResources: {limits: {cpu: 1}}", "replicas: 2"), plan.Change,
 			[]string{"No pod restarts", "update the Deployment wiki-metrics"}},
 		"a fault in one group beside a change in another": {plain,
-			strings.Replace(cluster("", "replicas: 2, heap: lots"), "broker: {}",
+			strings.Replace(cluster("", "replicas: 2, heap: lots, properties: {a: 1}"), "broker: {}",
 				"broker: {properties: {a: 1}}", 1), plan.Refused,
 			[]string{"spec.groups.historical.heap", "historical, at the gate InvalidSpec", "1. broker"}},
 		"a new cluster": {"", plain, plan.Change, []string{"create the StatefulSet wiki-broker", "this one is new"}},
