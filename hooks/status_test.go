@@ -67,7 +67,8 @@ func TestAGroupThatComesBackWithAnotherClassIsToldWhichClaimsItTook(t *testing.T
 	f := fixture.Running(t, "")
 	f.Do(fixture.Edit("groups: {cold: null}"), fixture.Settle)
 	f.Edit("groups: {cold: {role: historical, replicas: 2, volumes: {data: {storageClassName: fast}}}}")
-	f.Settle().RequireCondition(api.VolumesReady, "True", "ClaimsReused", `data-wiki-cold-0 ("standard")`, "data-wiki-cold-1", `"fast"`)
+	f.Settle().RequireCondition(api.VolumesReady, "True", "ClaimsReused", `data-wiki-cold-0 ("standard")`,
+		"data-wiki-cold-1", `"fast"`)
 }
 
 func TestFinalizeLetsGoOfAClusterThatIsNotBeingDeleted(t *testing.T) {

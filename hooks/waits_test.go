@@ -15,7 +15,8 @@ import (
 
 func TestAGroupThatIsUnreadyForOneSyncKeepsItsPlaceInTheQueue(t *testing.T) {
 	f := fixture.Running(t, "groups: {broker: {replicas: 1}}")
-	f.Do(fixture.Edit(fixture.Upgrade), fixture.FirstRestart, fixture.Ready("cold", 2), fixture.Step, fixture.Wait(time.Minute), fixture.Ready("broker", 0))
+	f.Do(fixture.Edit(fixture.Upgrade), fixture.FirstRestart, fixture.Ready("cold", 2), fixture.Step,
+		fixture.Wait(time.Minute), fixture.Ready("broker", 0))
 	assert.Equal(t, oldImage, f.Step().Image("broker"))
 
 	f.Wait(time.Hour)
@@ -140,7 +141,8 @@ func TestADrainsClockRestartsOnlyWhenFewerSegmentsAreLeft(t *testing.T) {
 	f := fixture.Running(t, "")
 	f.Edit(fixture.ShrinkCold)
 	job := f.UntilJob().Plan().Job
-	for _, note := range []task.Note{{Progress: "moving", Remaining: 9}, {Progress: "no room", Remaining: 9}, {Progress: "more", Remaining: 12}} {
+	for _, note := range []task.Note{{Progress: "moving", Remaining: 9}, {Progress: "no room", Remaining: 9},
+		{Progress: "more", Remaining: 12}} {
 		f.Note(job, note)
 		f.Step().RequireCondition(api.Stalled, "False", "NotStalled")
 		f.Wait(api.DefaultProgressDeadline / 3)
@@ -169,7 +171,8 @@ func TestTheStatusSaysWhichGateHoldsWhichPodsAndSinceWhen(t *testing.T) {
 	gates := f.Step().Group("hot").Gates
 	require.Len(t, gates, 1)
 	assert.True(t, began.Equal(gates[0].Since.Time))
-	want := api.GateStatus{Name: "WaitingForTurn", Pods: "wiki-hot-0 to wiki-hot-1", Message: "cold goes first", Since: gates[0].Since}
+	want := api.GateStatus{Name: "WaitingForTurn", Pods: "wiki-hot-0 to wiki-hot-1", Message: "cold goes first",
+		Since: gates[0].Since}
 	assert.Equal(t, want, gates[0])
 	assert.Empty(t, f.Settle().Gates("hot"))
 }

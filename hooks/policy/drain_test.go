@@ -17,12 +17,15 @@ func TestDrain(t *testing.T) {
 			edit: "groups: {broker: {replicas: 1}}",
 		},
 		"a leaving Historical stays, and none restarts": {edit: fixture.ShrinkCold, want: draining, says: "wiki-cold-2"},
-		"a removed group is drained whole":              {edit: "groups: {cold: null}", want: draining, says: "wiki-cold-0 to wiki-cold-2"},
+		"a removed group is drained whole": {
+			edit: "groups: {cold: null}", want: draining, says: "wiki-cold-0 to wiki-cold-2",
+		},
 		"it goes on while no pod is ready": {
 			edit: fixture.ShrinkCold, then: acts{fixture.UntilJob, fixture.Ready("cold", 0)}, want: append(draining, "wake in 1m0s"),
 		},
 		"it shows what the task waits for": {
-			edit: fixture.ShrinkCold, then: acts{fixture.UntilJob, fixture.Note(task.Note{Progress: "no room"})}, want: draining, says: "no room",
+			edit: fixture.ShrinkCold, then: acts{fixture.UntilJob, fixture.Note(task.Note{Progress: "no room"})}, want: draining,
+			says: "no room",
 		},
 		"refused credentials fail it at once": {
 			edit: fixture.ShrinkCold, then: acts{fixture.UntilJob, fixture.Note(task.Note{Error: "401", Refused: true})},

@@ -23,9 +23,12 @@ func TestEnsemble(t *testing.T) {
 			before: "zookeeper: {connect: 'zk:2181/wiki'}", want: []string{"QuorumHealthy NotApplicable External"},
 		},
 		"a whole ensemble keeps its size": {before: three, want: pods("3", serving)},
-		"one member down holds nothing":   {before: three, then: acts{fixture.Ready("zookeeper", 2)}, want: pods("3", "QuorumHealthy Fine Degraded")},
+		"one member down holds nothing": {
+			before: three, then: acts{fixture.Ready("zookeeper", 2)}, want: pods("3", "QuorumHealthy Fine Degraded"),
+		},
 		"without a quorum no Druid pod restarts": {
-			before: three, then: acts{fixture.Ready("zookeeper", 1)}, want: pods("3", noRestart("QuorumHealthy Notice QuorumLost")...), says: "1 of 3",
+			before: three, then: acts{fixture.Ready("zookeeper", 1)},
+			want: pods("3", noRestart("QuorumHealthy Notice QuorumLost")...), says: "1 of 3",
 		},
 		"it grows by one member": {edit: three, want: pods("2", serving, "step zookeeper/resize-from-1")},
 		"a newcomer that is ready gets its vote": {
@@ -42,8 +45,10 @@ func TestEnsemble(t *testing.T) {
 		},
 		"a faulty count changes nothing": {before: three, edit: "zookeeper: {replicas: 2}", want: pods("3", serving)},
 		"none starts where only a later member's disk is left": {
-			fresh: true, before: three, then: acts{fixture.Relate("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-wiki-zookeeper-2}}")},
-			want: noRestart("QuorumHealthy Stuck MemberDiskMissing", "zookeeper: MemberDiskMissing blocks Create"), says: "data-wiki-zookeeper-0",
+			fresh: true, before: three,
+			then: acts{fixture.Relate("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-wiki-zookeeper-2}}")},
+			want: noRestart("QuorumHealthy Stuck MemberDiskMissing", "zookeeper: MemberDiskMissing blocks Create"),
+			says: "data-wiki-zookeeper-0",
 		},
 		"a new one waits for its list of members": {
 			fresh: true, then: acts{fixture.UnderMetacontroller},

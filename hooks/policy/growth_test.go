@@ -38,12 +38,17 @@ func TestVolumeSet(t *testing.T) {
 
 func TestGrowth(t *testing.T) {
 	patches := func(more ...string) []string {
-		return append(more, "patch data-wiki-cold-0 to 74Gi", "patch data-wiki-cold-1 to 74Gi", "patch data-wiki-cold-2 to 74Gi", "run grow")
+		return append(more, "patch data-wiki-cold-0 to 74Gi", "patch data-wiki-cold-1 to 74Gi",
+			"patch data-wiki-cold-2 to 74Gi", "run grow")
 	}
 	situations{
 		"disks of the right size need nothing": {},
-		"each claim is patched":                {edit: fixture.GrowCold, want: patches("step cold/grow"), says: "growing volume data to 74Gi"},
-		"it waits for no ready pod":            {edit: fixture.GrowCold, then: acts{fixture.Ready("cold", 0)}, want: patches("step cold/grow")},
+		"each claim is patched": {
+			edit: fixture.GrowCold, want: patches("step cold/grow"), says: "growing volume data to 74Gi",
+		},
+		"it waits for no ready pod": {
+			edit: fixture.GrowCold, then: acts{fixture.Ready("cold", 0)}, want: patches("step cold/grow"),
+		},
 		"a failed Job gives its reason": {
 			edit: fixture.GrowCold, then: acts{fixture.UntilJob, fixture.FailJob(task.Note{Error: "exceeded quota"})},
 			want: patches("step cold/grow GrowthFailed"), says: "exceeded quota",

@@ -29,7 +29,9 @@ func TestInvalidSpec(t *testing.T) {
 		"a group's fault keeps that group":                              {edit: badHeap, want: kept("cold")},
 		"it keeps the others from an edit that must reach all in order": {edit: fixture.Upgrade + ", " + badHeap, want: druid},
 		"a fault of the cluster's keeps every Druid group":              {edit: "version: nonsense", want: druid},
-		"ZooKeeper's keeps only ZooKeeper":                              {edit: "zookeeper: {image: 'not an image'}", want: kept("zookeeper")},
+		"ZooKeeper's keeps only ZooKeeper": {
+			edit: "zookeeper: {image: 'not an image'}", want: kept("zookeeper"),
+		},
 		"a new group with a faulty count is not created": {
 			edit: "groups: {warm: {role: historical, replicas: -1}}", want: []string{"warm: InvalidSpec blocks Create"},
 		},

@@ -14,7 +14,9 @@ func TestPrerequisites(t *testing.T) {
 		noAccount = append(noAccount, group+": ServiceAccountMissing blocks Create")
 	}
 	situations{
-		"a new cluster waits for its account": {fresh: true, then: acts{fixture.UnderMetacontroller}, want: append(noAccount, "wake in 2m0s")},
+		"a new cluster waits for its account": {
+			fresh: true, then: acts{fixture.UnderMetacontroller}, want: append(noAccount, "wake in 2m0s"),
+		},
 		"but not for ever": {
 			fresh: true, then: acts{fixture.UnderMetacontroller, fixture.Wait(2 * time.Minute)},
 		},

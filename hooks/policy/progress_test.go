@@ -18,7 +18,9 @@ func TestAStepsClock(t *testing.T) {
 		restarts bool
 		failure  string
 	}{
-		"survives a reworded message":      {step: policy.Progress{Step: "work", Remaining: 5, Message: "other words"}, failure: "refused"},
+		"survives a reworded message": {
+			step: policy.Progress{Step: "work", Remaining: 5, Message: "other words"}, failure: "refused",
+		},
 		"survives a count that rises":      {step: policy.Progress{Step: "work", Remaining: 6}, failure: "refused"},
 		"survives a count that is unknown": {step: policy.Progress{Step: "work"}, failure: "refused"},
 		"survives another failure":         {step: policy.Progress{Step: "work", Failure: "full"}, failure: "full"},

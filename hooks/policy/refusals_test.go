@@ -17,7 +17,8 @@ func TestRefusals(t *testing.T) {
 	}
 	noPod := fixture.PatchSet("broker", "status: {replicas: 1, readyReplicas: 1}")
 	refusedExporter := func(f *fixture.Cluster) {
-		f.PatchChild("Deployment.apps/v1", "wiki-metrics", `status: {conditions: [{type: ReplicaFailure, status: "True", message: too small}]}`)
+		f.PatchChild("Deployment.apps/v1", "wiki-metrics",
+			`status: {conditions: [{type: ReplicaFailure, status: "True", message: too small}]}`)
 	}
 	situations{
 		"nothing is missing at rest": {},
@@ -40,7 +41,8 @@ func TestRefusals(t *testing.T) {
 			then: acts{noPod}, want: []string{"step broker/create-pods quiet", "wake in 1m0s"},
 		},
 		"then its warning is passed on": {
-			then: acts{noPod, fixture.Step, fixture.Wait(time.Minute), fixture.UntilJob, fixture.FinishJob(task.Note{Warning: "forbidden"})},
+			then: acts{noPod, fixture.Step, fixture.Wait(time.Minute), fixture.UntilJob,
+				fixture.FinishJob(task.Note{Warning: "forbidden"})},
 			want: []string{"step broker/create-pods PodRefused", "run events"}, says: "forbidden",
 		},
 		"the exporter's refusal is passed on at once": {

@@ -19,7 +19,8 @@ func TestGrowthFollowsEachClaim(t *testing.T) {
 			then: acts{behind}, want: []string{"step cold/claims"}, says: "70Gi of 73Gi",
 		},
 		"one that the driver cannot grow": {
-			then: acts{behind, fixture.PatchClaim(claim, `status: {conditions: [{type: ControllerResizeError, status: "True", message: full}]}`)},
+			then: acts{behind, fixture.PatchClaim(claim,
+				`status: {conditions: [{type: ControllerResizeError, status: "True", message: full}]}`)},
 			want: []string{"VolumesReady Stuck ResizeFailed"}, says: "ControllerResizeError: full",
 		},
 		"one of a stopped group, which has no deadline": {

@@ -12,23 +12,28 @@ import (
 
 func TestRollout(t *testing.T) {
 	begins := func(more ...string) []string {
-		return append(more, "cold: new template", "cold: mark template-checksum=*", "cold: mark inputs-checksum=*.*", "step cold/begin")
+		return append(more, "cold: new template", "cold: mark template-checksum=*", "cold: mark inputs-checksum=*.*",
+			"step cold/begin")
 	}
 	// The ConfigMap exists after the first step.
 	edited := acts{fixture.Edit(fixture.EditCold), fixture.Step}
-	stuck := acts{fixture.Edit(fixture.EditCold), fixture.FirstRestart, fixture.Ready("cold", 2), fixture.Step, fixture.Wait(api.DefaultProgressDeadline), fixture.UntilJob}
+	stuck := acts{fixture.Edit(fixture.EditCold), fixture.FirstRestart, fixture.Ready("cold", 2), fixture.Step,
+		fixture.Wait(api.DefaultProgressDeadline), fixture.UntilJob}
 	old := []string{"wiki-cold-0"}
 	situations{
 		"a cluster at rest needs nothing": {},
 		"a closed gate keeps the live template": {
 			edit: fixture.EditCold,
 		},
-		"a new template comes behind a partition": {first: edited, want: begins("cold: RollingUpdate 3", "cold: mark rollout=stepping")},
+		"a new template comes behind a partition": {
+			first: edited, want: begins("cold: RollingUpdate 3", "cold: mark rollout=stepping"),
+		},
 		"with a pod down, only that pod may take it": {
 			first: edited, then: acts{fixture.Ready("cold", 2)}, want: begins("cold: OnDelete 0", "cold: mark rollout=repairing"),
 		},
 		"a group that stays down takes it whole": {
-			first: acts{fixture.Ready("cold", 0), fixture.Step, fixture.Wait(time.Minute)}, then: edited, want: begins("cold: mark rollout=reviving"),
+			first: acts{fixture.Ready("cold", 0), fixture.Step, fixture.Wait(time.Minute)}, then: edited,
+			want: begins("cold: mark rollout=reviving"),
 		},
 		"one pod is freed at a time": {
 			edit: fixture.EditCold, then: acts{fixture.FirstRestart},

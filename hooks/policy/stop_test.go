@@ -31,7 +31,8 @@ func TestStop(t *testing.T) {
 		"so they do under a fault":                 {edit: "stopped: true, version: nonsense", want: first},
 		"the next wait until those pods have gone": {edit: "stopped: true", then: acts{fixture.Step}, want: first},
 		"workers go next": {
-			edit: "stopped: true", then: acts{fixture.Step, fixture.Run}, want: stopping([]string{"middlemanager"}, "cold", "hot", "coordinator", "zookeeper"),
+			edit: "stopped: true", then: acts{fixture.Step, fixture.Run},
+			want: stopping([]string{"middlemanager"}, "cold", "hot", "coordinator", "zookeeper"),
 		},
 		"a stopped cluster stays down": {edit: "stopped: true", then: acts{fixture.Settle}, want: none()},
 	}.check(t, policy.Stop)

@@ -31,11 +31,15 @@ func TestTurns(t *testing.T) {
 			want: []string{"cold: WaitingForTurn blocks Restart"}, says: "broker goes first",
 		},
 		"a moment without a ready pod jumps no queue": {
-			edit: both, then: acts{fixture.Ready("broker", 0)}, want: []string{waits, "broker: RecentlyDown blocks NewTemplate", "wake in 1m0s"},
+			edit: both, then: acts{fixture.Ready("broker", 0)},
+			want: []string{waits, "broker: RecentlyDown blocks NewTemplate", "wake in 1m0s"},
 		},
-		"a group that stays down may take the template": {edit: both, then: acts{fixture.Ready("broker", 0), fixture.Step, fixture.Wait(time.Minute)}, want: []string{waits}},
+		"a group that stays down may take the template": {
+			edit: both, then: acts{fixture.Ready("broker", 0), fixture.Step, fixture.Wait(time.Minute)}, want: []string{waits},
+		},
 		"but not one that was failing elsewhere first": {
-			edit: both, then: acts{fixture.FirstRestart, fixture.Ready("cold", 2), fixture.Step, fixture.Wait(time.Second), fixture.Ready("broker", 0), fixture.Step, fixture.Wait(time.Hour)},
+			edit: both, then: acts{fixture.FirstRestart, fixture.Ready("cold", 2), fixture.Step, fixture.Wait(time.Second),
+				fixture.Ready("broker", 0), fixture.Step, fixture.Wait(time.Hour)},
 			want: []string{waits, "broker: ChangeFailing blocks NewTemplate"},
 		},
 		"nobody waits for a group that stays down": {

@@ -47,7 +47,8 @@ var settingsEdits = map[string]fieldEdits{
 	"configFiles":     restart("{a.xml: b}"),
 	"configFilesFrom": restart("[{configMap: {name: a}}]"),
 	"drainTimeout":    restart("5m"),
-	"podTemplate":     restart("{metadata: {labels: {a: b}}}", "{spec: {containers: [{name: druid, env: [{name: A, value: b}]}]}}"),
+	"podTemplate": restart("{metadata: {labels: {a: b}}}",
+		"{spec: {containers: [{name: druid, env: [{name: A, value: b}]}]}}"),
 }
 
 var specEdits = map[string]fieldEdits{
@@ -91,9 +92,11 @@ var specEdits = map[string]fieldEdits{
 	"rules":            ordinary("{default: [{type: loadForever}]}"),
 	"unsafe":           ordinary("{anonymousExposure: true, rulesInDruid: true, downgrade: 32.0.0, partialBrokers: [broker]}"),
 	"groups": {
-		restart: []string{"{overlord: {}}", "{coordinator: {statefulSetName: boss}}", "{coordinator: {volumes: {data: {mountPath: /other}}}}"},
+		restart: []string{"{overlord: {}}", "{coordinator: {statefulSetName: boss}}",
+			"{coordinator: {volumes: {data: {mountPath: /other}}}}"},
 		ordinary: []string{
-			"{warm: {role: historical, tier: warm, replicas: 30, size: large}}", "{query: {role: broker, replicas: 9}}", "{router: null}",
+			"{warm: {role: historical, tier: warm, replicas: 30, size: large}}", "{query: {role: broker, replicas: 9}}",
+			"{router: null}",
 			"{indexer: {replicas: 2}}",
 		},
 	},
@@ -146,7 +149,8 @@ func checksumsOf(t *testing.T, patches ...string) map[string]checksums {
 	return groups
 }
 
-// checkEdit tries one value in each of some places. A place is a patch with a %s in it, and the one group that it may touch, or "".
+// checkEdit tries one value in each of some places.
+// A place is a patch with a %s in it, and the one group that it may touch, or "".
 func checkEdit(t *testing.T, before map[string]map[string]checksums, places map[string]string, value string, restarts bool) {
 	var valid, restarted bool
 	for base, spec := range inputBases {

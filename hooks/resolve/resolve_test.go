@@ -19,20 +19,38 @@ import (
 
 // stories are things that happen to a cluster at rest. Most set several policies to work at once.
 var stories = map[string][]fixture.Act{
-	"an upgrade with a growth and a drain": {fixture.Edit(fixture.Upgrade), fixture.Edit(fixture.ShrinkCold), fixture.Edit("groups: {hot: {volumes: {data: {size: 11Gi}}}}")},
-	"a rename under a floor":               {fixture.Edit("minReplicas: {broker: 3}, groups: {broker: null, query: {role: broker}, router: null}")},
-	"a larger ensemble with rules":         {fixture.Edit("zookeeper: {replicas: 3}, rules: {default: [{type: loadForever}]}")},
-	"a stop in mid-growth":                 {fixture.Edit(fixture.GrowCold), fixture.UntilJob, fixture.Run, fixture.Edit("stopped: true")},
-	"a start with a new volume":            {fixture.Edit("stopped: true"), fixture.Settle, fixture.Edit("stopped: false, groups: {cold: {volumes: {extra: {}}}}")},
-	"a deletion in mid-drain":              {fixture.Edit("volumeRetention: Delete, " + fixture.ShrinkCold), fixture.UntilJob, fixture.Delete},
-	"a fault in mid-roll":                  {fixture.Edit(fixture.Upgrade), fixture.FirstRestart, fixture.Edit("groups: {hot: {heap: 1Ti}, broker: {replicas: 1}}")},
-	"a pause in mid-roll":                  {fixture.Edit(fixture.Upgrade), fixture.FirstRestart, fixture.Edit("paused: true, " + fixture.GrowCold)},
+	"an upgrade with a growth and a drain": {
+		fixture.Edit(fixture.Upgrade), fixture.Edit(fixture.ShrinkCold),
+		fixture.Edit("groups: {hot: {volumes: {data: {size: 11Gi}}}}"),
+	},
+	"a rename under a floor": {
+		fixture.Edit("minReplicas: {broker: 3}, groups: {broker: null, query: {role: broker}, router: null}"),
+	},
+	"a larger ensemble with rules": {fixture.Edit("zookeeper: {replicas: 3}, rules: {default: [{type: loadForever}]}")},
+	"a stop in mid-growth": {
+		fixture.Edit(fixture.GrowCold), fixture.UntilJob, fixture.Run, fixture.Edit("stopped: true"),
+	},
+	"a start with a new volume": {
+		fixture.Edit("stopped: true"), fixture.Settle, fixture.Edit("stopped: false, groups: {cold: {volumes: {extra: {}}}}"),
+	},
+	"a deletion in mid-drain": {
+		fixture.Edit("volumeRetention: Delete, " + fixture.ShrinkCold), fixture.UntilJob, fixture.Delete,
+	},
+	"a fault in mid-roll": {
+		fixture.Edit(fixture.Upgrade), fixture.FirstRestart, fixture.Edit("groups: {hot: {heap: 1Ti}, broker: {replicas: 1}}"),
+	},
+	"a pause in mid-roll": {
+		fixture.Edit(fixture.Upgrade), fixture.FirstRestart, fixture.Edit("paused: true, " + fixture.GrowCold),
+	},
 	"a failed growth and a refused shrink": {
-		fixture.Edit(fixture.GrowCold), fixture.UntilJob, fixture.FailJob(task.Note{Error: "quota"}), fixture.Edit("groups: {hot: {volumes: {data: {size: 1Gi}}}}"),
+		fixture.Edit(fixture.GrowCold), fixture.UntilJob, fixture.FailJob(task.Note{Error: "quota"}),
+		fixture.Edit("groups: {hot: {volumes: {data: {size: 1Gi}}}}"),
 	},
 	"a bad change with deleted children": {
-		fixture.Edit(fixture.Upgrade), fixture.FirstRestart, fixture.Ready("cold", 2), fixture.Ready("broker", 0), fixture.Ready("zookeeper", 0), fixture.FullQuota("services"),
-		fixture.Remove(fixture.Services, "wiki-broker"), fixture.Remove(fixture.ServiceAccounts, "wiki-druid"), fixture.Remove(rehearsal.StatefulSets, "wiki-router"),
+		fixture.Edit(fixture.Upgrade), fixture.FirstRestart, fixture.Ready("cold", 2), fixture.Ready("broker", 0),
+		fixture.Ready("zookeeper", 0), fixture.FullQuota("services"),
+		fixture.Remove(fixture.Services, "wiki-broker"), fixture.Remove(fixture.ServiceAccounts, "wiki-druid"),
+		fixture.Remove(rehearsal.StatefulSets, "wiki-router"),
 	},
 }
 

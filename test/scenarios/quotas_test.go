@@ -26,7 +26,8 @@ func (s *scenario) limit(resource string, hard int) (lift func()) {
 // limitRange puts one in force, which Kubernetes knows of a moment after it is stored.
 func (s *scenario) limitRange(limits string) {
 	s.t.Helper()
-	s.check(s.Apply(s.ctx, `{apiVersion: v1, kind: LimitRange, metadata: {name: range}, spec: {limits: [{type: Container, `+limits+`}]}}`))
+	s.check(s.Apply(s.ctx,
+		`{apiVersion: v1, kind: LimitRange, metadata: {name: range}, spec: {limits: [{type: Container, `+limits+`}]}}`))
 	s.linger()
 }
 
