@@ -100,6 +100,8 @@ func (s *simulation) readDruid(path string, query url.Values) any {
 		return dynamicConfig{s.database().decommissioning}
 	case "rules":
 		return map[string][]druid.RetentionRule{}
+	case "rules/_default":
+		return []api.Rule{{Type: "loadForever"}}
 	case "servers":
 		return servers
 	case "loadqueue":
