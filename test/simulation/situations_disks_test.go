@@ -69,6 +69,13 @@ func TestSituationsOfDisks(t *testing.T) {
 			s.converge()
 			s.change(start)
 		},
+		"a group that gains a volume starts only once its StatefulSet has it": func(s script) {
+			s.running(stop)
+			s.jobsHeld = true
+			s.change(start, inGroup("historical", func(g *groupWish) { g.extraVolume = true }))
+			s.settle()
+			s.wants("no pod starts without the volume", s.pod("historical-0") == nil)
+		},
 		"a group that returns with another class says whose claims it took": func(s script) {
 			s.running(cold)
 			s.change(without("cold"))

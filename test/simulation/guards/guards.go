@@ -82,6 +82,7 @@ var guards = []guard{
 	{"growth-stopped", policy + "growth.go", `marks[api.NextMembersMark] != "" && !live.Empty()`,
 		`marks[api.NextMembersMark] != ""`,
 		"grow under a stop"},
+	{"volumes-changing", policy + "growth.go", `NewTemplate|ScaleOut`, "NewTemplate", "gains a volume"},
 	{"other-class", policy + "growth.go", `len(taken) > 0`, "false", "another class"},
 
 	// ZooKeeper.
