@@ -122,5 +122,5 @@ func BenchmarkAMillionSegments(b *testing.B) {
 		require.Equal(b, []api.Answer{{ID: "0", Yes: true, Pods: 20}, {ID: "1", Yes: true}}, answers)
 	}
 	b.ReportMetric(float64(m.peak)/(1<<20), "peak-heap-MiB")
-	require.Less(b, m.peak, uint64(128<<20))
+	require.Less(b, m.peak>>20, uint64(128), "MiB")
 }

@@ -37,6 +37,8 @@ type view struct {
 	err    error
 	// fresh says that nothing from an earlier pass may be used.
 	fresh bool
+	// buffer takes each list as it arrives, so that the one that is kept has no spare room.
+	buffer ids
 
 	config  druid.DynamicConfig
 	servers []druid.DataServer
@@ -96,11 +98,12 @@ func (v *view) holding(server druid.DataServer) *holding {
 	if v.err != nil || old.pass == v.pass || (unchanged && !v.fresh) {
 		return old
 	}
-	list := make(ids, 0, len(old.ids))
-	v.fail(v.client.EachSegmentID(v.ctx, server.Host, func(segment string) { list = append(list, idOf(segment)) }))
+	v.buffer = v.buffer[:0]
+	v.fail(v.client.EachSegmentID(v.ctx, server.Host, func(segment string) { v.buffer = append(v.buffer, idOf(segment)) }))
 	if v.err != nil {
 		return old
 	}
+	list := slices.Clone(v.buffer)
 	slices.Sort(list)
 	now := &holding{pass: v.pass, currSize: server.CurrSize, ids: list, lastHeld: list}
 	if len(list) == 0 {

@@ -23,8 +23,13 @@ type catalog struct {
 	pass, read int
 	// datasources are those that it covers, or none for all.
 	datasources []string
-	wanted      []wanted
+	wanted      shelves
 }
+
+// shelves are by an id's first byte, and each is sorted. One long slice would take twice the memory whenever it grew.
+type shelves [256][]wanted
+
+func shelfOf(segment id) byte { return byte(segment >> 56) }
 
 type wanted struct {
 	id         id
@@ -59,43 +64,48 @@ func (r *round) unserved(among ids) api.Obstacle {
 	return api.Obstacle{WaitingFor: "unserved segments" + of(datasources) + r.whyUnloaded(missing, datasources), Remaining: count}
 }
 
-func (r *round) lacking(segments []wanted, among ids) (datasources map[string]bool, count int64) {
-	served := make([]bool, len(segments))
+func (r *round) lacking(segments *shelves, among ids) (datasources map[string]bool, count int64) {
+	var served [len(segments)][]bool
+	for i, shelf := range segments {
+		served[i] = make([]bool, len(shelf))
+	}
 	for _, server := range r.servers {
 		if !r.serves(server) {
 			continue
 		}
 		for _, segment := range r.holding(server).ids {
-			if i, found := slices.BinarySearchFunc(segments, segment, func(w wanted, s id) int { return cmp.Compare(w.id, s) }); found {
-				served[i] = true
+			shelf := shelfOf(segment)
+			if i, found := slices.BinarySearchFunc(segments[shelf], wanted{id: segment}, byID); found {
+				served[shelf][i] = true
 			}
 		}
 	}
 	datasources = map[string]bool{}
-	for i, segment := range segments {
-		if !served[i] && (len(among) == 0 || among.has(segment.id)) {
-			datasources[segment.datasource.Value()] = true
-			count++
+	for shelf := range segments {
+		for i, segment := range segments[shelf] {
+			if !served[shelf][i] && (len(among) == 0 || among.has(segment.id)) {
+				datasources[segment.datasource.Value()] = true
+				count++
+			}
 		}
 	}
 	return datasources, count
 }
 
-// wanted is sorted by id.
-func (v *view) wanted(datasources []string) []wanted {
+func byID(a, b wanted) int { return cmp.Compare(a.id, b.id) }
+
+func (v *view) wanted(datasources []string) *shelves {
 	if old := v.catalog; old != nil && (len(old.datasources) == 0 || slices.Equal(old.datasources, datasources)) {
 		if age := v.pass - old.pass; age == 0 || (!v.fresh && age*usedSegmentsPerPass < old.read) {
-			return old.wanted
+			return &old.wanted
 		}
 	}
 	rules := fetch(v, v.client.RetentionRules)
 	if v.err != nil {
-		return nil
+		return &shelves{}
 	}
 	now, chains := &catalog{pass: v.pass, datasources: datasources}, map[string]chain{}
-	if v.catalog != nil {
-		now.wanted, v.catalog = v.catalog.wanted[:0], nil
-	}
+	v.catalog = nil // so that both are never held
 	v.fail(v.client.EachUsedSegment(v.ctx, datasources, func(segment druid.UsedSegment) {
 		now.read++
 		c, known := chains[segment.Datasource]
@@ -104,14 +114,17 @@ func (v *view) wanted(datasources []string) []wanted {
 			chains[segment.Datasource] = c
 		}
 		if c.wants(segment) {
-			now.wanted = append(now.wanted, wanted{idOf(segment.ID), unique.Make(segment.Datasource)})
+			entry := wanted{idOf(segment.ID), unique.Make(segment.Datasource)}
+			now.wanted[shelfOf(entry.id)] = append(now.wanted[shelfOf(entry.id)], entry)
 		}
 	}))
 	if v.err == nil {
-		slices.SortFunc(now.wanted, func(a, b wanted) int { return cmp.Compare(a.id, b.id) })
+		for _, shelf := range now.wanted {
+			slices.SortFunc(shelf, byID)
+		}
 		v.catalog = now
 	}
-	return now.wanted
+	return &now.wanted
 }
 
 // chain is what can be said of a datasource's rules without a clock.
