@@ -121,6 +121,7 @@ func TestSilenceHoldsOnlyReadyPods(t *testing.T) {
 	require.ErrorContains(t, err, "503")
 	assert.Equal(t, []bool{false, true, false}, []bool{result.Answers[0].Yes, result.Answers[1].Yes, result.Answers[2].Yes})
 	assert.Equal(t, []string{"hot-1"}, result.Listed)
+	assert.True(t, result.Answers[0].Unknown)
 }
 
 func TestListsAreFetchedOnlyWhenNeeded(t *testing.T) {

@@ -95,7 +95,7 @@ func (r *round) stands(question api.Question) bool {
 }
 
 var (
-	silence   = api.Obstacle{WaitingFor: "an answer from the Coordinator"}
+	silence   = api.Obstacle{WaitingFor: "an answer from the Coordinator", Unknown: true}
 	oneMore   = api.Obstacle{WaitingFor: "a second look at Druid"}
 	cannotAsk = api.Obstacle{WaitingFor: "leave to edit decommissioningNodes: the cluster is paused, or a Job is editing it"}
 )
