@@ -53,10 +53,12 @@ func TestWhenBrokersMayStart(t *testing.T) {
 			given: func(c *cluster) { c.put("edits"); c.Servers = nil }, waitsFor: "apply its load rules",
 		},
 		"the last run saw a server that has died": {
-			given: func(c *cluster) { c.put("edits", "hot-0"); c.Run(); c.crash("hot-0") }, still: true, waitsFor: "unserved segments of edits",
+			given: func(c *cluster) { c.put("edits", "hot-0"); c.Run(); c.crash("hot-0") },
+			still: true, waitsFor: "unserved segments of edits",
 		},
 		"the last run did not see a segment": {
-			given: func(c *cluster) { c.put("edits", "hot-0"); c.Run(); c.put("news") }, still: true, waitsFor: "unserved segments of news",
+			given: func(c *cluster) { c.put("edits", "hot-0"); c.Run(); c.put("news") },
+			still: true, waitsFor: "unserved segments of news",
 		},
 		"the last run had rules of no copies": {
 			given: func(c *cluster) { c.rule("edits", nil); c.put("edits"); c.Run(); c.rule("edits", copies{"hot": 1}) },
@@ -66,7 +68,8 @@ func TestWhenBrokersMayStart(t *testing.T) {
 			given: func(c *cluster) { c.put("edits", "hot-0"); c.Run(); c.pod("hot-0").Ready = false }, still: true, waitsFor: "of edits",
 		},
 		"the only copy is on a terminating pod": {
-			given: func(c *cluster) { c.put("edits", "hot-0"); c.Run(); c.pod("hot-0").Terminating = true }, still: true, waitsFor: "of edits",
+			given: func(c *cluster) { c.put("edits", "hot-0"); c.Run(); c.pod("hot-0").Terminating = true },
+			still: true, waitsFor: "of edits",
 		},
 		"a tier is late": {
 			given:    func(c *cluster) { c.rule("old", copies{"cold": 1}); c.put("old"); c.crash("cold-0") },
@@ -81,9 +84,11 @@ func TestWhenBrokersMayStart(t *testing.T) {
 			},
 			waitsFor: "the tier cold is nearly full",
 		},
-		"a missing tier has only second copies": {given: func(c *cluster) { c.rule("edits", copies{"hot": 1, "gone": 1}); c.put("edits") }},
-		"overshadowed segments are not wanted":  {given: func(c *cluster) { c.put("edits"); c.put("edits").Overshadowed = true }},
-		"a rule wants no copy":                  {given: func(c *cluster) { c.rule("edits", nil); c.put("edits") }},
+		"a missing tier has only second copies": {
+			given: func(c *cluster) { c.rule("edits", copies{"hot": 1, "gone": 1}); c.put("edits") },
+		},
+		"overshadowed segments are not wanted": {given: func(c *cluster) { c.put("edits"); c.put("edits").Overshadowed = true }},
+		"a rule wants no copy":                 {given: func(c *cluster) { c.rule("edits", nil); c.put("edits") }},
 		"a rule wants no copy of the old, and more than fit of the rest": {given: func(c *cluster) {
 			c.Rules["edits"] = []fakedruid.Rule{{Type: "loadByPeriod", TieredReplicants: copies{"hot": 3}}, {Type: "loadForever"}}
 			c.put("edits")
@@ -95,7 +100,8 @@ func TestWhenBrokersMayStart(t *testing.T) {
 			c.put("edits").Old = true
 		}},
 		"only the first datasources are named": {
-			given: func(c *cluster) { c.put("d"); c.put("c"); c.put("b"); c.put("a"); c.Run() }, still: true, waitsFor: "of a, b, c and others",
+			given: func(c *cluster) { c.put("d"); c.put("c"); c.put("b"); c.put("a"); c.Run() },
+			still: true, waitsFor: "of a, b, c and others",
 		},
 	})
 }
@@ -137,20 +143,32 @@ func TestWhenAHistoricalMayRestart(t *testing.T) {
 			waitsFor: "no server stays in the tier hot", impossible: true,
 		},
 		"the other server is down for now": {given: only(func(c *cluster) { c.crash("hot-0") }), waitsFor: "only copies"},
-		"coordination is paused":           {given: only(func(c *cluster) { c.Config.PauseCoordination = true }), waitsFor: "pauseCoordination"},
+		"coordination is paused": {
+			given: only(func(c *cluster) { c.Config.PauseCoordination = true }), waitsFor: "pauseCoordination",
+		},
 		"balancing is off": {
 			given: only(func(c *cluster) { c.Config.SmartSegmentLoading, c.Config.MaxSegmentsToMove = false, 0 }), waitsFor: "maxSegmentsToMove",
 		},
 		"it is still loading": {
 			given: func(c *cluster) { c.server("hot-1").Slow = true; full(c); c.put("edits"); c.Run() }, waitsFor: "load queue",
 		},
-		"the leader has not run":                            {given: func(*cluster) {}, still: true, waitsFor: "take stock"},
-		"the leader has not heard from it":                  {given: only(func(c *cluster) { c.server("hot-1").Unsynced = true }), still: true, waitsFor: "may be on"},
-		"a segment was unavailable before":                  {given: only(func(c *cluster) { c.rule("lost", copies{"gone": 1}); c.put("lost") })},
-		"it is empty, and a segment was unavailable before": {given: func(c *cluster) { c.rule("lost", copies{"gone": 1}); c.put("lost") }},
-		"it is not ready":                                   {given: only(func(c *cluster) { full(c); c.pod("hot-1").Ready = false }), still: true},
-		"it is unguarded":                                   {given: only(func(c *cluster) { full(c); c.pod("hot-1").Unguarded = true }), still: true},
-		"nothing may be written":                            {given: func(c *cluster) { c.ReadOnly = true }, waitsFor: "leave to edit"},
+		"the leader has not run": {given: func(*cluster) {}, still: true, waitsFor: "take stock"},
+		"the leader has not heard from it": {
+			given: only(func(c *cluster) { c.server("hot-1").Unsynced = true }), still: true, waitsFor: "may be on",
+		},
+		"a segment was unavailable before": {
+			given: only(func(c *cluster) { c.rule("lost", copies{"gone": 1}); c.put("lost") }),
+		},
+		"it is empty, and a segment was unavailable before": {
+			given: func(c *cluster) { c.rule("lost", copies{"gone": 1}); c.put("lost") },
+		},
+		"it is not ready": {
+			given: only(func(c *cluster) { full(c); c.pod("hot-1").Ready = false }), still: true,
+		},
+		"it is unguarded": {
+			given: only(func(c *cluster) { full(c); c.pod("hot-1").Unguarded = true }), still: true,
+		},
+		"nothing may be written": {given: func(c *cluster) { c.ReadOnly = true }, waitsFor: "leave to edit"},
 	})
 }
 
@@ -167,7 +185,9 @@ func TestWhenAHistoricalMayBeRemoved(t *testing.T) {
 		"its copies have moved":                {given: both(func(*cluster) {})},
 		"a copy in another tier is not enough": {given: both(func(*cluster) {}), still: true, waitsFor: "to move within the tier hot"},
 		"the rest of its tier has no room":     {given: both(func(c *cluster) { c.server("hot-0").MaxSize = 5 })},
-		"the rest of its tier is down":         {given: both(func(c *cluster) { c.crash("hot-0") }), waitsFor: "hot-0, which may have to take"},
+		"the rest of its tier is down": {
+			given: both(func(c *cluster) { c.crash("hot-0") }), waitsFor: "hot-0, which may have to take",
+		},
 		"the rest of its tier has every segment": {
 			given: func(c *cluster) { c.rule("edits", copies{"hot": 2}); c.put("edits", "hot-0", "hot-1") },
 		},

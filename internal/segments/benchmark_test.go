@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"runtime/debug"
 	"runtime/metrics"
 	"strings"
 	"testing"
@@ -98,6 +99,7 @@ func (b meteredBody) Read(p []byte) (int, error) {
 // BenchmarkAMillionSegments restarts 20 servers and starts the Brokers, which needs every list and the metadata store's.
 // The heap includes garbage.
 func BenchmarkAMillionSegments(b *testing.B) {
+	defer debug.SetGCPercent(debug.SetGCPercent(100)) // the default, whatever GOGC is
 	c, m := largeCluster(), &meter{}
 	c.t, c.client = b, druid.New(druid.Options{URL: startStandIn(b), Transport: m})
 	var batch []string

@@ -77,7 +77,9 @@ func (d *Decommission) editList(ctx context.Context, client *druid.Client) error
 	before := slices.Sorted(slices.Values(config.DecommissioningNodes))
 	after := slices.Clone(d.Leaving)
 	for _, entry := range before {
-		released := slices.ContainsFunc(d.Released, func(server string) bool { return entry == server || entry == segments.Marker(server) })
+		released := slices.ContainsFunc(d.Released, func(server string) bool {
+			return entry == server || entry == segments.Marker(server)
+		})
 		if !released && !slices.Contains(after, entry) {
 			after = append(after, entry)
 		}

@@ -123,7 +123,9 @@ func (d *Druid) ChangeLeader(url string) {
 func (d *Druid) Served(segment *Segment, without ...string) bool {
 	d.Lock()
 	defer d.Unlock()
-	return slices.ContainsFunc(d.Servers, func(s *Server) bool { return !s.Down && s.Segments[segment] && !slices.Contains(without, s.Host) })
+	return slices.ContainsFunc(d.Servers, func(s *Server) bool {
+		return !s.Down && s.Segments[segment] && !slices.Contains(without, s.Host)
+	})
 }
 
 func (d *Druid) ServeHTTP(w http.ResponseWriter, r *http.Request) {
