@@ -181,7 +181,9 @@ func TestOnlyCopiesWithNoRoomWaitWhileOtherGroupsGoOn(t *testing.T) {
 
 func TestAnEditReachesACoordinatorThatTheAgentCannot(t *testing.T) {
 	f := fixture.Running(t, "")
-	f.Agent = func(*api.Asks) *api.Report { return &api.Report{Health: api.Health{Error: "no Coordinator is the leader"}} }
+	f.Agent = func(*api.Asks) *api.Report {
+		return &api.Report{Health: api.Health{Error: "no Coordinator is the leader"}}
+	}
 	f.Edit("properties: {a: b}")
 	for range 5 {
 		f.Settle()
@@ -194,7 +196,9 @@ func TestAnEditReachesACoordinatorThatTheAgentCannot(t *testing.T) {
 func TestWhenTheBrokersAreStopped(t *testing.T) {
 	const restart, stop = "groups: {cold: {restartedAt: now}}", "rollout: {partialResults: StopQueries}"
 	all := []string{"wiki-cold-2", "wiki-cold-1", "wiki-cold-0"}
-	without := func(pods ...string) []string { return slices.Concat([]string{"broker to 0"}, pods, []string{"broker to 2"}) }
+	without := func(pods ...string) []string {
+		return slices.Concat([]string{"broker to 0"}, pods, []string{"broker to 2"})
+	}
 	for name, test := range map[string]struct {
 		spec       string
 		onlyCopies bool

@@ -61,7 +61,7 @@ func TestARenamedGroupGoesOnlyOnceItsSuccessorIsReady(t *testing.T) {
 }
 
 func TestAHistoricalStaysUntilItIsDrainedAndIsThenReleased(t *testing.T) {
-	f := fixture.Running(t, "")
+	f := fixture.Running(t, fixture.NoAgent)
 	f.Edit("groups: {cold: {replicas: 2}}")
 	a := f.UntilJob()
 	assert.EqualValues(t, 3, a.Replicas("cold"))
@@ -82,7 +82,7 @@ func TestAHistoricalStaysUntilItIsDrainedAndIsThenReleased(t *testing.T) {
 func TestADrainThatIsNoLongerWantedIsReleased(t *testing.T) {
 	for edit, replicas := range map[string]int32{"groups: {cold: {replicas: 3}}": 3, "skipDecommission: true": 2} {
 		t.Run(edit, func(t *testing.T) {
-			f := fixture.Running(t, "")
+			f := fixture.Running(t, fixture.NoAgent)
 			f.Edit("groups: {cold: {replicas: 2}}")
 			f.UntilJob()
 			f.Edit(edit)
@@ -97,7 +97,7 @@ func TestADrainThatIsNoLongerWantedIsReleased(t *testing.T) {
 
 // undoneDrain has drained a Historical, released it and asks again to remove it. Its view of Jobs is old, and has the drain's alone.
 func undoneDrain(t *testing.T) (f *fixture.Cluster, release string, releaseJob json.RawMessage) {
-	f = fixture.Running(t, "")
+	f = fixture.Running(t, fixture.NoAgent)
 	f.Edit("groups: {cold: {replicas: 2}}")
 	f.UntilJob()
 	f.Run()

@@ -57,7 +57,7 @@ func TestOldPodsStayUntilTheirReplacementsAreReady(t *testing.T) {
 }
 
 func TestADrainOutlastsPodsThatAreUnready(t *testing.T) {
-	f := fixture.Running(t, "")
+	f := fixture.Running(t, fixture.NoAgent)
 	f.Do(fixture.Edit(fixture.ShrinkCold), fixture.UntilJob, fixture.Ready("cold", 0))
 	for range 2 {
 		a := f.Step()
@@ -138,7 +138,7 @@ func TestAJobThatFailsAgainAndAgainKeepsItsClockAndStaysStalled(t *testing.T) {
 }
 
 func TestADrainsClockRestartsOnlyWhenFewerSegmentsAreLeft(t *testing.T) {
-	f := fixture.Running(t, "")
+	f := fixture.Running(t, fixture.NoAgent)
 	f.Edit(fixture.ShrinkCold)
 	job := f.UntilJob().Plan().Job
 	for _, note := range []task.Note{{Progress: "moving", Remaining: 9}, {Progress: "no room", Remaining: 9},
@@ -154,7 +154,7 @@ func TestADrainsClockRestartsOnlyWhenFewerSegmentsAreLeft(t *testing.T) {
 }
 
 func TestRefusedCredentialsStallADrainAtOnce(t *testing.T) {
-	f := fixture.Running(t, "")
+	f := fixture.Running(t, fixture.NoAgent)
 	f.Do(fixture.Edit(fixture.ShrinkCold), fixture.UntilJob, fixture.Note(task.Note{Error: "401 Unauthorized", Refused: true}))
 	a := f.Step()
 	a.RequireCondition(api.Stalled, "True", "CredentialsRefused", "401 Unauthorized")

@@ -8,9 +8,14 @@ import (
 	"druid-hooks.dev/druid-hooks/test/fixture"
 )
 
-func TestDrain(t *testing.T) {
-	const held, others = "cold: Decommissioning blocks ScaleIn Restart", "hot: Decommissioning blocks Restart"
-	draining := []string{held, others, "run decommission", "step cold/decommission"}
+const (
+	held   = "cold: Decommissioning blocks ScaleIn"
+	waits  = "cold: Decommissioning blocks Restart"
+	others = "hot: Decommissioning blocks Restart"
+)
+
+func TestDrainByAJob(t *testing.T) {
+	draining := []string{held, waits, others, "run decommission", "step cold/decommission"}
 	situations{
 		"a cluster at rest needs nothing": {},
 		"a Broker needs no drain": {
@@ -29,7 +34,7 @@ func TestDrain(t *testing.T) {
 		},
 		"refused credentials fail it at once": {
 			edit: fixture.ShrinkCold, then: acts{fixture.UntilJob, fixture.Note(task.Note{Error: "401", Refused: true})},
-			want: []string{held, others, "run decommission", "step cold/decommission CredentialsRefused"},
+			want: []string{held, waits, others, "run decommission", "step cold/decommission CredentialsRefused"},
 		},
 		"skipDecommission skips it": {
 			edit: "skipDecommission: true, " + fixture.ShrinkCold,
@@ -54,6 +59,19 @@ func TestDrain(t *testing.T) {
 		"a pod that has gone is taken off the list": {
 			edit: fixture.ShrinkCold, then: acts{fixture.UntilJob, fixture.Run, fixture.Step, fixture.Run},
 			want: []string{"remember decommission", "run decommission", "step release"}, says: "taking wiki-cold-2 off",
+		},
+	}.with(fixture.NoAgent).check(t, policy.Drain)
+}
+
+func TestDrainByTheAgent(t *testing.T) {
+	const asks = "ask remove wiki-cold-2"
+	situations{
+		"a leaving Historical stays, and none restarts": {
+			edit: fixture.ShrinkCold, want: []string{held, waits, others, asks, "step cold/decommission"}, says: "wiki-cold-2",
+		},
+		"its yes opens the gates": {edit: fixture.ShrinkCold, then: acts{fixture.Step, fixture.Run}, want: []string{asks}},
+		"no Job begins until a disabled one has gone": {
+			edit: fixture.NoAgent + ", " + fixture.ShrinkCold, want: []string{held, waits, others, "step cold/decommission"},
 		},
 	}.check(t, policy.Drain)
 }

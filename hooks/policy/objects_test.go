@@ -31,7 +31,10 @@ func TestObjects(t *testing.T) {
 		},
 		"a new group gets its own": {
 			edit: "groups: {query: {role: broker}}",
-			want: []string{"create ConfigMap wiki-query-config-*", "create PodDisruptionBudget wiki-query"},
+			want: []string{
+				"create ConfigMap wiki-query-config-*", "create PodDisruptionBudget wiki-query",
+				"create Role wiki-agent-*", "create RoleBinding wiki-agent-*",
+			},
 		},
 		"a new group with a fault gets none": {
 			edit: "groups: {query: {role: broker, heap: 1Ti}}",

@@ -145,15 +145,15 @@ func TestOnlyTheCoordinatorStartsBeforeDruidHasTheInternalPassword(t *testing.T)
 	want := task.Password{From: api.KeyRef{Name: "own", Key: "internal"}, Former: []api.KeyRef{generatedKey("internal")}}
 	assert.Equal(t, want, a.Plan().SetPasswords.Internal)
 	assert.EqualValues(t, 1, a.Replicas("coordinator"))
-	assert.Zero(t, a.Replicas("broker"))
-	assert.Contains(t, a.Gates("broker"), "PasswordNotSet")
+	assert.Zero(t, a.Replicas("cold"))
+	assert.Contains(t, a.Gates("cold"), "PasswordNotSet")
 
 	f.FinishJob(a.Plan().Job, task.Note{})
-	assert.EqualValues(t, 2, f.Step().Replicas("broker"))
+	assert.EqualValues(t, 3, f.Step().Replicas("cold"))
 }
 
 func TestADrainKeepsThePasswordThatWorksWhileANewOneIsRefused(t *testing.T) {
-	f := fixture.Running(t, generatedPasswords)
+	f := fixture.Running(t, generatedPasswords+", "+fixture.NoAgent)
 	f.Edit("groups: {cold: {replicas: 2}}, " + givenPassword("internal", "own"))
 	assert.Equal(t, new(generatedKey("internal")), f.UntilJob().Plan().Decommission.Coordinator.PasswordFrom)
 }

@@ -50,6 +50,9 @@ func (v *View) missingChildren(outcomes Outcomes) (names, resources []string) {
 	var wanted []render.Object
 	if !v.Deleting() {
 		wanted = Objects(v).Objects
+		if v.runsAgent() {
+			wanted = append(wanted, render.AsksConfigMap(v.Identity, nil))
+		}
 	}
 	for _, g := range v.Groups {
 		if set := outcomes[g].StatefulSet; set != nil && v.existing(g.StatefulSet) == nil {

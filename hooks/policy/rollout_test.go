@@ -36,7 +36,7 @@ func TestRollout(t *testing.T) {
 			want: begins("cold: mark rollout=reviving"),
 		},
 		"one pod is freed at a time": {
-			edit: fixture.EditCold, then: acts{fixture.FirstRestart},
+			edit: fixture.EditCold, then: acts{fixture.FirstRestart, fixture.Step, fixture.Run},
 			want: []string{"cold: RollingUpdate 1", "step cold/restart-1"}, says: "wiki-cold-1 (2 of 3)",
 		},
 		"none while one is down": {

@@ -31,6 +31,15 @@ type situations map[string]struct {
 
 type acts = []fixture.Act
 
+// with adds to the spec that each case starts from.
+func (all situations) with(spec string) situations {
+	for name, s := range all {
+		s.before = strings.TrimSuffix(spec+", "+s.before, ", ")
+		all[name] = s
+	}
+	return all
+}
+
 func (all situations) check(t *testing.T, decide func(*policy.View) policy.Decision) {
 	for name, s := range all {
 		t.Run(name, func(t *testing.T) {
@@ -107,6 +116,12 @@ func outlineLimits(d policy.Decision, add func(string, ...any)) {
 			}
 		}
 		add("%s: %s blocks %s", gate.Group.Name, gate.Name.Name, strings.Join(blocked, " "))
+	}
+	for _, batch := range d.Batches {
+		add("%s: batch of %d", batch.Group.Name, batch.Pods)
+	}
+	for _, q := range d.Questions {
+		add("ask %s %s", q.Kind, strings.Join(q.Pods, " "))
 	}
 	for _, bound := range d.Bounds {
 		add("%s: at %s %d", bound.Group.Name, map[bool]string{true: "most", false: "least"}[bound.AtMost], bound.Pods)

@@ -89,6 +89,7 @@ var specEdits = map[string]fieldEdits{
 	"skipDecommission": ordinary("true"),
 	"progressDeadline": ordinary("1h"),
 	"rollout":          ordinary("{minReadySeconds: 60}"),
+	"agent":            ordinary("{disabled: true}"),
 	"rules":            ordinary("{default: [{type: loadForever}]}"),
 	"unsafe":           ordinary("{anonymousExposure: true, rulesInDruid: true, downgrade: 32.0.0, partialBrokers: [broker]}"),
 	"groups": {
@@ -119,6 +120,7 @@ var groupEdits = map[string]fieldEdits{
 	},
 	"restartAfterGrowth": ordinary("true"),
 	"restartedAt":        ordinary("now"),
+	"rollout":            ordinary("{partialResults: Allow, maxUnavailable: 2}"),
 	"statefulSetName":    restart("other"),
 }
 
