@@ -39,7 +39,7 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
-		newServeCommand(), newTaskCommand(), newAgentCommand(), newExporterCommand(),
+		newServeCommand(), newTaskCommand(), newAgentCommand(), newPodCommand(), newExporterCommand(),
 		newRenderCommand(), newSizeCommand(), newPlanCommand(), newImportCommand(), newVersionCommand(),
 	)
 	return root

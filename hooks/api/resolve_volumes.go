@@ -18,6 +18,7 @@ const (
 	CredentialsVolume = "credentials"
 	KeyStoresVolume   = "key-stores"
 	SealedVolume      = "sealed-credentials"
+	BinaryVolume      = "druid-hooks"
 
 	ConfigPath      = MountRoot + "/conf"
 	FilesPath       = MountRoot + "/files"
@@ -25,12 +26,14 @@ const (
 	CredentialsPath = MountRoot + "/credentials"
 	KeyStoresPath   = MountRoot + "/key-stores"
 	SealedPath      = MountRoot + "/sealed-credentials"
+	BinaryPath      = MountRoot + "/druid-hooks"
 	TempPath        = "/tmp"
 	DruidHome       = "/opt/druid"
 )
 
 var reservedVolumes = []string{
 	ConfigVolume, FilesVolume, JarsVolume, TempVolume, CredentialsVolume, KeyStoresVolume, SealedVolume, DeepStorageVolume,
+	BinaryVolume,
 }
 
 // Default sizes do not follow the preset, so that a smaller preset is never a shrink.
@@ -111,7 +114,7 @@ func (r *resolver) placement(g *Group, v Volume) {
 	}
 	taken := []string{
 		ConfigPath, FilesPath, JarsPath, CredentialsPath, KeyStoresPath, SealedPath, TempPath, DeepStoragePath,
-		DruidHome + "/lib",
+		BinaryPath, DruidHome + "/lib",
 	}
 	for _, other := range g.Volumes {
 		if other.MountPath == v.MountPath {

@@ -16,26 +16,27 @@ const (
 	cacheVariable  = "SEGMENT_CACHE_LOCATIONS"
 )
 
-// splitConnectString takes the path off a discovered connect string.
-const splitConnectString = `connect=$(printf %s "$` + config.ConnectVariable + `" | tr -d ' \r\n')
-connect=${connect%/}
-export ` + config.HostsVariable + `="${connect%%/*}"
-case "$connect" in */*) export ` + config.BaseVariable + `="/${connect#*/}" ;; esac
-`
-
 // startCommand is Java, after whatever must be prepared in the pod.
-func startCommand(cluster *api.Cluster) []string {
-	script := ""
-	if zk := cluster.Spec.ZooKeeper; zk != nil && zk.ConnectFrom != nil {
-		script += splitConnectString
+func startCommand(cluster *api.Cluster, role api.Role) []string {
+	var flags []string
+	if discoversZooKeeper(cluster) {
+		flags = append(flags, "--split-connect-string")
 	}
 	if cluster.Spec.TLS != nil {
-		script += keyStoresScript()
+		flags = append(flags, "--key-stores")
 	}
-	if script == "" {
+	if role.IsWorker() {
+		// Without ZooKeeper, Druid hangs as it stops, and a worker would have the rest of its drain's time to do so.
+		flags = append(flags, "--stop-within="+(taskStop+serverStop).String())
+	}
+	if flags == nil {
 		return []string{"java"}
 	}
-	return []string{"sh", "-c", config.Literal(script + "exec \"$@\"\n"), "sh", "java"}
+	return podCommand("start", append(flags, "--", "java")...)
+}
+
+func discoversZooKeeper(cluster *api.Cluster) bool {
+	return cluster.Spec.ZooKeeper != nil && cluster.Spec.ZooKeeper.ConnectFrom != nil
 }
 
 func druidPod(cluster *api.Cluster, group *Group, configMap string) corev1.PodTemplateSpec {
@@ -45,7 +46,7 @@ func druidPod(cluster *api.Cluster, group *Group, configMap string) corev1.PodTe
 		Image:      cluster.Image,
 		WorkingDir: api.DruidHome,
 		// The image's entry point would keep example settings and print passwords.
-		Command: startCommand(cluster),
+		Command: startCommand(cluster, g.Role),
 		Args:    javaArguments(cluster, group),
 		Env:     group.Config.Env,
 		Ports:   []corev1.ContainerPort{{Name: cluster.Scheme(), ContainerPort: cluster.Port(g.Role), Protocol: corev1.ProtocolTCP}},
@@ -56,8 +57,8 @@ func druidPod(cluster *api.Cluster, group *Group, configMap string) corev1.PodTe
 	setProbes(&main, g.Role)
 
 	pod := basePod(cluster, g, main, configMap)
-	setShutdown(&pod, g)
-	secure(&pod, cluster, g)
+	setShutdown(&pod, cluster, g)
+	secure(&pod, cluster)
 	mountDeepStorage(&pod, cluster, g)
 	if files := filesFrom(g); files != nil {
 		mountReadOnly(&pod, api.FilesVolume, api.FilesPath, projected(files))
@@ -66,6 +67,10 @@ func druidPod(cluster *api.Cluster, group *Group, configMap string) corev1.PodTe
 		mountReadOnly(&pod, api.CredentialsVolume, api.CredentialsPath, projected(files))
 	}
 	addJars(&pod, cluster)
+	if cluster.FirstOutput {
+		restoreFirstCommands(&pod, cluster, g)
+	}
+	installBinary(&pod.Spec)
 	return pod
 }
 
@@ -74,7 +79,7 @@ func projected(files []corev1.VolumeProjection) corev1.VolumeSource {
 }
 
 func javaArguments(cluster *api.Cluster, group *Group) []string {
-	args := []string{"@" + api.ConfigPath + "/" + config.JVMFile, "-Ddruid.host=$(" + podNameVariable + ")." + cluster.PodDomain()}
+	args := []string{"@" + api.ConfigPath + "/" + config.JVMFile, "-Ddruid.host=$(" + PodNameVariable + ")." + cluster.PodDomain()}
 	if group.Cache != nil {
 		args = append(args, "-D"+config.CacheProperty+"=$("+cacheVariable+")")
 	}

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -9,10 +10,6 @@ import (
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/render/config"
 )
-
-// downloadJar takes the address, the checksum and the file. The checksum is what makes
-// it safe: BusyBox's wget does not verify certificates. Some builds crash on its -T.
-const downloadJar = `timeout 600 wget -q -O "$3" "$1" && echo "$2  $3" | sha256sum -c -`
 
 // addJars fetches each jar in an init container, and mounts it where Druid looks for it.
 func addJars(pod *corev1.PodTemplateSpec, cluster *api.Cluster) {
@@ -32,10 +29,9 @@ func addJars(pod *corev1.PodTemplateSpec, cluster *api.Cluster) {
 			VolumeMounts:    []corev1.VolumeMount{{Name: api.JarsVolume, MountPath: api.JarsPath}},
 		}
 		if jar.URL != "" {
+			// Druid's image has the certificates of the public authorities, and ours has none.
 			fetch.Image = cluster.Image
-			fetch.Command = []string{
-				"sh", "-c", config.Literal(downloadJar), "sh", config.Literal(jar.URL), strings.ToLower(jar.SHA256), file,
-			}
+			fetch.Command = podCommand("download", config.Literal(jar.URL), strings.ToLower(jar.SHA256), file)
 		}
 		pod.Spec.InitContainers = append(pod.Spec.InitContainers, fetch)
 
@@ -44,5 +40,32 @@ func addJars(pod *corev1.PodTemplateSpec, cluster *api.Cluster) {
 		}
 		mounted := mount(pod, api.JarsVolume, file, nil)
 		mounted.SubPath, mounted.ReadOnly = jar.Name, true
+	}
+}
+
+// shareProxy gives the downloads the proxy that a podTemplate gives Druid. Their own variables win.
+func shareProxy(pod *corev1.PodSpec) {
+	main := &pod.Containers[0]
+	var proxy []corev1.EnvVar
+	var values string
+	// A value can refer only to the variables before it.
+	for _, v := range slices.Backward(main.Env) {
+		isProxy := slices.Contains([]string{"http_proxy", "https_proxy", "no_proxy"}, strings.ToLower(v.Name))
+		if isProxy || strings.Contains(values, "$("+v.Name+")") {
+			proxy, values = append(proxy, v), values+v.Value
+		}
+	}
+	for i := range pod.InitContainers {
+		fetch := &pod.InitContainers[i]
+		if !runs(fetch.Command, "download") {
+			continue
+		}
+		own := slices.Clone(fetch.Env)
+		for _, v := range proxy {
+			if !slices.ContainsFunc(own, func(other corev1.EnvVar) bool { return strings.EqualFold(other.Name, v.Name) }) {
+				fetch.Env = slices.Insert(fetch.Env, 0, v)
+			}
+		}
+		fetch.EnvFrom = slices.Concat(main.EnvFrom, fetch.EnvFrom)
 	}
 }

@@ -6,9 +6,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/render/config"
 )
 
 const (
@@ -25,6 +25,8 @@ const (
 	leaveDelay = 10 * time.Second
 	// serverStop covers Druid's unannouncement and its 30 s for open requests.
 	serverStop = time.Minute
+	// historicalStop leaves time to copy what only this Historical serves.
+	historicalStop = 30 * time.Minute
 	// taskStop is Druid's druid.indexer.task.gracefulShutdownTimeout.
 	taskStop = 5 * time.Minute
 )
@@ -55,57 +57,48 @@ func probe(handler corev1.ProbeHandler, patience time.Duration) *corev1.Probe {
 	}
 }
 
-// drainWorker takes the worker's address and the seconds to wait. It stops new tasks and
-// waits for the running ones. A worker that never answers has nothing to wait for.
-// Some builds of BusyBox, Debian's among them, crash on wget's own -T.
-const drainWorker = `worker="$1/druid/worker/v1"
-deadline=$(( $(date +%s) + $2 ))
-silent=0
-while [ "$silent" -lt 6 ]; do
-  if timeout 10 wget -q -O /dev/null --post-data= "$worker/disable" && sleep 2 && tasks=$(timeout 10 wget -q -O - "$worker/tasks"); then
-    [ "$tasks" = "[]" ] && exit 0
-    silent=0
-  else
-    silent=$((silent + 1))
-  fi
-  [ "$(date +%s)" -ge "$deadline" ] && exit 0
-  sleep 2
-done
-`
-
-// stopWithin takes a number of seconds, and then a command that gets that long to end after SIGTERM.
-// Without ZooKeeper, Druid hangs as it stops, and a worker would have the rest of its drain's time to do so.
-const stopWithin = `limit=$1
-shift
-trap 'kill $main; (sleep $limit; kill -KILL $main) & wait $main; exit $?' TERM
-"$@" &
-main=$!
-wait $main
-`
-
 // setShutdown makes every stop graceful, whether a rollout, an eviction or an autoscaler causes it.
-func setShutdown(pod *corev1.PodTemplateSpec, g *api.Group) {
-	grace := serverStop
-	var preStop []string
+func setShutdown(pod *corev1.PodTemplateSpec, cluster *api.Cluster, g *api.Group) {
+	self := []string{"--pod-domain=" + cluster.PodDomain(), "--port=" + strconv.Itoa(int(cluster.Port(g.Role)))}
+	if cluster.Spec.TLS != nil {
+		self = append(self, "--ca-file="+api.CredentialsPath+"/"+api.CAKey)
+	}
 	switch {
 	case g.Role.IsWorker():
-		grace += g.DrainTimeout + taskStop
-		main := &pod.Spec.Containers[0]
-		main.Command = append([]string{"sh", "-c", config.Literal(stopWithin), "sh", seconds(taskStop + serverStop)},
-			main.Command...)
-		// The kubelet expands nothing in a hook's command, so the script needs no config.Literal.
-		preStop = []string{
-			"sh", "-c", drainWorker, "sh", "http://127.0.0.1:" + strconv.Itoa(int(g.Role.Port())), seconds(g.DrainTimeout),
-		}
-	case !g.Role.IsMaster():
-		grace += leaveDelay
-		preStop = []string{"sleep", seconds(leaveDelay)}
+		drain := podCommand("drain", "--overlord="+cluster.URL(api.Overlord), "--timeout="+g.DrainTimeout.String())
+		setStop(pod, g.DrainTimeout+taskStop+serverStop, append(drain, self...))
+	case g.Role == api.Historical:
+		// It asks whatever spec.agent and spec.rollout say, so that an edit of those restarts nothing.
+		agent := "http://" + cluster.Agent() + "." + cluster.Namespace + ".svc:" + strconv.Itoa(api.AgentPort)
+		setStop(pod, historicalStop, append(podCommand("leave", "--agent="+agent, "--delay="+leaveDelay.String()), self...))
+	case g.Role.IsMaster():
+		setStop(pod, serverStop, nil)
+	default:
+		setStop(pod, leaveDelay+serverStop, []string{"sleep", seconds(leaveDelay)})
 	}
+}
+
+func setStop(pod *corev1.PodTemplateSpec, grace time.Duration, preStop []string) {
 	pod.Spec.TerminationGracePeriodSeconds = new(int64(grace / time.Second))
 	if preStop != nil {
 		pod.Spec.Containers[0].Lifecycle = &corev1.Lifecycle{
 			PreStop: &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: preStop}},
 		}
+	}
+}
+
+func preStopOf(main *corev1.Container) *corev1.ExecAction {
+	if main.Lifecycle == nil || main.Lifecycle.PreStop == nil || main.Lifecycle.PreStop.Exec == nil {
+		return &corev1.ExecAction{}
+	}
+	return main.Lifecycle.PreStop.Exec
+}
+
+// limitLeave ends a Historical's wait in time for Druid to stop, within the grace period that a podTemplate may have changed.
+func limitLeave(pod *corev1.PodSpec) {
+	if hook := preStopOf(&pod.Containers[0]); runs(hook.Command, "leave") {
+		grace := time.Duration(ptr.Deref(pod.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds))
+		hook.Command = append(hook.Command, "--timeout="+max(grace*time.Second-leaveDelay-serverStop, 0).String())
 	}
 }
 

@@ -10,8 +10,8 @@ import (
 // imageUser is the user and group of both official images.
 const imageUser int64 = 1000
 
-// podNameVariable is set in every main container.
-const podNameVariable = "POD_NAME"
+// PodNameVariable is set in every main container.
+const PodNameVariable = "POD_NAME"
 
 // RestrictedContainer meets the `restricted` Pod Security level.
 func RestrictedContainer() *corev1.SecurityContext {
@@ -42,7 +42,7 @@ func basePod(cluster *api.Cluster, g *api.Group, main corev1.Container, configMa
 	main.Resources = g.Resources
 	main.SecurityContext = RestrictedContainer()
 	main.TerminationMessagePolicy = corev1.TerminationMessageFallbackToLogsOnError
-	main.Env = append(main.Env, corev1.EnvVar{Name: podNameVariable, ValueFrom: &corev1.EnvVarSource{
+	main.Env = append(main.Env, corev1.EnvVar{Name: PodNameVariable, ValueFrom: &corev1.EnvVarSource{
 		FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: "metadata.name"},
 	}})
 

@@ -69,6 +69,7 @@ func All(cluster *api.Cluster, image string) (*Cluster, api.Faults) {
 	common := druidInputs(cluster)
 	for _, g := range cluster.Groups {
 		group := druidGroup(cluster, g, &faults)
+		setOwnImage(&group.StatefulSet.Spec.Template.Spec, image)
 		group.StatefulSet.Annotations[api.InputsMark] = inputsMark(roleInputs(cluster, g.Role, common), groupInputs(cluster, g))
 		out.Groups = append(out.Groups, group)
 		sized = append(sized, sizing.Group{Name: g.Name, Role: sizing.Role(g.Role), Replicas: int(g.Replicas), Result: group.Config.Sizing})
@@ -100,6 +101,9 @@ func AsFirstReleased(cluster *api.Cluster, g *api.Group) *Group {
 func druidGroup(cluster *api.Cluster, g *api.Group, faults *api.Faults) *Group {
 	conf, more := config.Build(cluster, g)
 	faults.Join(more)
+	if cluster.FirstOutput {
+		restoreFirstFiles(conf, cluster, g)
+	}
 	files := configMap(cluster, g, conf.Files, faults)
 	group := &Group{Spec: g, Config: conf, Cache: config.SegmentCache(g), Files: files, Budget: budget(cluster, g)}
 	if group.Cache != nil {
@@ -109,6 +113,7 @@ func druidGroup(cluster *api.Cluster, g *api.Group, faults *api.Faults) *Group {
 	for _, layer := range g.Layers {
 		pod = patchPod(pod, layer.Field+".podTemplate", layer.PodTemplate, faults)
 	}
+	finishPod(&pod.Spec)
 	checkSafety(cluster, group, &pod.Spec, faults)
 	group.StatefulSet = statefulSet(cluster, g, pod, faults)
 	return group

@@ -21,12 +21,10 @@ func TestASecuredWorkerStillDrains(t *testing.T) {
 		security render.Security
 		drain    string
 	}{
-		"":         {render.Security{}, "http://127.0.0.1:8091 4500"},
-		withLogins: {render.Security{Authentication: true}, "DrainWorker 8091 4500 probe.wiki-headless.default.svc"},
-		withTLS: {
-			render.Security{TLS: true}, "DrainWorker 8291 4500 probe.wiki-headless.default.svc /druid/key-stores/trust.jks",
-		},
-		withTLS + ", " + withLogins: {render.Security{TLS: true, Authentication: true}, "trust.jks"},
+		"":                          {render.Security{}, "--port=8091"},
+		withLogins:                  {render.Security{Authentication: true}, "--port=8091"},
+		withTLS:                     {render.Security{TLS: true}, "--port=8291 --ca-file=/druid/credentials/ca.crt"},
+		withTLS + ", " + withLogins: {render.Security{TLS: true, Authentication: true}, "ca.crt"},
 	} {
 		pod := podOf(wikiWith(t, spec), "middlemanager")
 		assert.Equal(t, want.security, render.SecurityOf(&pod.Spec), spec)
@@ -49,7 +47,7 @@ func TestProbesNameAHostThatTheCertificateCovers(t *testing.T) {
 }
 
 func TestAWorkerSealsItsCredentialsWhateverItsCommand(t *testing.T) {
-	const seal = "sh /druid/conf/seal-credentials.sh /druid/sealed-credentials "
+	const seal = "/druid/druid-hooks/druid-hooks pod seal /druid/sealed-credentials -- "
 	command := func(spec string) string {
 		return strings.Join(podOf(wikiWith(t, spec), "middlemanager").Spec.Containers[0].Command, " ")
 	}

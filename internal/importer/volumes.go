@@ -52,7 +52,7 @@ func (c *conversion) mounts(n *node) {
 		c.claim(n, template)
 	}
 	for _, name := range []string{api.ConfigVolume, api.FilesVolume, api.JarsVolume, api.TempVolume, api.CredentialsVolume,
-		api.KeyStoresVolume, api.DeepStorageVolume, api.DataVolume} {
+		api.KeyStoresVolume, api.BinaryVolume, api.DeepStorageVolume, api.DataVolume} {
 		if _, isClaim := n.group.Volumes[name]; !isClaim {
 			n.renameVolume(name, "imported-"+name)
 		}

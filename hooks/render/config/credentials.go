@@ -1,7 +1,6 @@
 package config
 
 import (
-	_ "embed"
 	"maps"
 	"slices"
 	"strings"
@@ -72,19 +71,13 @@ func (b *builder) runsTaskSpecs() bool {
 	return b.group.Role.IsWorker() || b.group.Role == b.cluster.ServedBy(api.Overlord)
 }
 
-//go:embed programs/seal-credentials.sh
-var sealScript string
-
-// A pod that has SealedVariable starts through SealScript, which moves the variables that it lists to files.
-const (
-	SealedVariable = "SEALED_VARIABLES"
-	SealScript     = "seal-credentials.sh"
-)
+// SealedVariable lists the variables that a pod moves to files before Java starts.
+const SealedVariable = "SEALED_VARIABLES"
 
 // sealCredentials takes our credentials out of Java's environment. Any task spec can name a variable as the password
 // for a server of its author's, whereas reading a file takes a permission of its own.
 func (b *builder) sealCredentials() {
-	// Tasks that run as Jobs get this group's properties, but do not start through our script.
+	// Tasks that run as Jobs get this group's properties, but do not start through our command.
 	if _, runner, _ := b.group.Setting("druid.indexer.runner.type"); !b.runsTaskSpecs() || strings.HasPrefix(runner, "k8s") {
 		return
 	}
@@ -97,7 +90,6 @@ func (b *builder) sealCredentials() {
 	if len(sealed) > 0 {
 		slices.Sort(sealed)
 		b.setEnv(SealedVariable, strings.Join(sealed, " "))
-		b.Files[SealScript] = sealScript
 	}
 }
 

@@ -3,7 +3,6 @@ package config_test
 import (
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -12,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/render/config"
+	"druid-hooks.dev/druid-hooks/internal/inpod"
 )
 
 const (
@@ -107,17 +106,14 @@ func TestNoTaskSpecCanNameOurCredentialsAsVariables(t *testing.T) {
 	const password = "{a\"\\ ${env:HOME}\t\r\né\n"
 	for _, role := range []api.Role{api.MiddleManager, api.Coordinator} {
 		built, dir := configOf(t, role, secured+", "+s3Keys), t.TempDir()
-		start := exec.CommandContext(t.Context(), "sh", "-c", built.Files[config.SealScript], "sh", dir, "env")
-		start.Env = []string{"PATH=" + os.Getenv("PATH")}
 		for _, v := range built.Env {
 			if v.ValueFrom != nil {
 				v.Value = password
 			}
-			start.Env = append(start.Env, v.Name+"="+v.Value)
+			t.Setenv(v.Name, v.Value)
 		}
-		environment, err := start.CombinedOutput()
-		require.NoError(t, err, string(environment))
-		assert.NotContains(t, string(environment), "${env:HOME}", role)
+		require.NoError(t, inpod.Seal(dir))
+		assert.NotContains(t, strings.Join(os.Environ(), " "), "${env:HOME}", role)
 
 		for _, property := range []string{"druid.escalator.internalClientPassword", "druid.s3.secretKey"} {
 			file, ok := strings.CutPrefix(built.Properties[property], "${file:UTF-8:"+api.SealedPath)

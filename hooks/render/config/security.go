@@ -1,7 +1,6 @@
 package config
 
 import (
-	_ "embed"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,39 +8,14 @@ import (
 	"druid-hooks.dev/druid-hooks/hooks/api"
 )
 
-// A secured pod runs these programs from its ConfigMap, so it needs no image but Druid's.
-var (
-	//go:embed programs/run-source.sh
-	runSource string
-	//go:embed programs/KeyStores.java
-	keyStoresSource string
-	//go:embed programs/DrainWorker.java
-	drainWorkerSource string
-)
-
-// The programs, by class.
-const (
-	KeyStoresProgram = "KeyStores"
-	DrainProgram     = "DrainWorker"
-)
-
-// Names that the programs know too.
+// Names that druid-hooks knows inside the pod too.
 const (
 	InternalPasswordVariable = "DRUID_INTERNAL_PASSWORD"
-	TrustStorePath           = api.KeyStoresPath + "/trust.jks"
-
-	keyStorePasswordVariable = "KEY_STORE_PASSWORD"
-	runSourceFile            = "run-source.sh"
+	KeyStorePasswordVariable = "KEY_STORE_PASSWORD"
+	// The files in api.KeyStoresPath.
+	ServerStoreFile = "server.p12"
+	TrustStoreFile  = "trust.jks"
 )
-
-// ProgramCommand runs one of the programs in a Druid container.
-func ProgramCommand(class string, args ...string) []string {
-	return append([]string{"sh", api.ConfigPath + "/" + runSourceFile, class}, args...)
-}
-
-func (b *builder) addProgram(class, source string) {
-	b.Files[runSourceFile], b.Files[class+".java"] = runSource, source
-}
 
 func (b *builder) security() {
 	tls, basic := b.cluster.Spec.TLS, b.cluster.BasicAuthentication()
@@ -51,32 +25,27 @@ func (b *builder) security() {
 	if basic != nil {
 		b.basicAuthentication(basic)
 	}
-	if b.group.Role.IsWorker() && (tls != nil || basic != nil) {
-		b.addProgram(DrainProgram, drainWorkerSource)
-	}
 }
 
 func (b *builder) tls(secret string) {
 	for _, key := range []string{corev1.TLSCertKey, corev1.TLSPrivateKeyKey, api.CAKey} {
 		b.mountSecret(key, &api.KeyRef{Name: secret, Key: key})
 	}
-	b.addProgram(KeyStoresProgram, keyStoresSource)
 	// Java insists on a password. It guards nothing: whoever can read the store can read tls.key.
-	b.setEnv(keyStorePasswordVariable, "not-a-secret")
-	password := passwordIn(keyStorePasswordVariable)
+	b.setEnv(KeyStorePasswordVariable, "not-a-secret")
+	password := passwordIn(KeyStorePasswordVariable)
 
 	b.set("druid.enablePlaintextPort", "false")
 	b.set("druid.enableTlsPort", "true")
 	b.set("druid.tlsPort", strconv.Itoa(int(b.group.Role.TLSPort())))
-	b.set("druid.server.https.keyStorePath", api.KeyStoresPath+"/server.p12")
+	b.set("druid.server.https.keyStorePath", api.KeyStoresPath+"/"+ServerStoreFile)
 	b.set("druid.server.https.keyStoreType", "PKCS12")
 	b.set("druid.server.https.keyStorePassword", password)
-	b.set("druid.server.https.certAlias", "druid")
 	b.set("druid.server.https.reloadSslContext", "true")
 	b.set("druid.server.https.reloadSslContextSeconds", "10")
 
 	b.extensions = append(b.extensions, "simple-client-sslcontext")
-	b.set("druid.client.https.trustStorePath", TrustStorePath)
+	b.set("druid.client.https.trustStorePath", api.KeyStoresPath+"/"+TrustStoreFile)
 	b.set("druid.client.https.trustStoreType", "JKS")
 	b.set("druid.client.https.trustStorePassword", password)
 }

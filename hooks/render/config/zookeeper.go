@@ -6,7 +6,7 @@ import (
 	"druid-hooks.dev/druid-hooks/hooks/api"
 )
 
-// With connectFrom the connect string is known only in the pod, whose start script
+// With connectFrom the connect string is known only in the pod, which
 // splits the first variable into the other two.
 const (
 	ConnectVariable = "ZOOKEEPER_CONNECT"

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"net/http"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/hooks/render"
+	"druid-hooks.dev/druid-hooks/hooks/render/config"
+	"druid-hooks.dev/druid-hooks/internal/inpod"
+)
+
+// A pod template names the image along with these commands, so they may change from one release to the next.
+func newPodCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "pod", Short: "What runs inside Druid's pods", Hidden: true,
+		// They share the JVM's memory limit.
+		PersistentPreRun: func(*cobra.Command, []string) {
+			runtime.GOMAXPROCS(1)
+			debug.SetGCPercent(25)
+		},
+	}
+	command.AddCommand(&cobra.Command{
+		Use: "install FILE", Short: "Copy this binary", Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error { return inpod.Install(args[0]) },
+	}, &cobra.Command{
+		Use: "download URL SHA256 FILE", Short: "Download a jar", Args: cobra.ExactArgs(3),
+		RunE: func(command *cobra.Command, args []string) error {
+			return inpod.Download(command.Context(), inpod.WallClock{}, args[0], args[1], args[2])
+		},
+	}, &cobra.Command{
+		Use: "seal DIRECTORY -- COMMAND...", Short: "Move credentials to files, and run a command", Args: cobra.MinimumNArgs(2),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if err := inpod.Seal(args[0]); err != nil {
+				return err
+			}
+			return inpod.Exec(args[1:])
+		},
+	}, newStartCommand(), newDrainCommand(), newLeaveCommand())
+	return command
+}
+
+func newStartCommand() *cobra.Command {
+	command := &cobra.Command{Use: "start -- COMMAND...", Short: "Prepare for Druid, and run it", Args: cobra.MinimumNArgs(1)}
+	split := command.Flags().Bool("split-connect-string", false, "take the path off ZooKeeper's connect string")
+	withStores := command.Flags().Bool("key-stores", false, "make the key stores, and again when the Secret changes")
+	stopWithin := command.Flags().Duration("stop-within", 0, "kill the command this long after SIGTERM")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if *split {
+			if err := inpod.SplitConnectString(); err != nil {
+				return err
+			}
+		}
+		if *withStores {
+			stores := &inpod.KeyStores{
+				From: api.CredentialsPath, To: api.KeyStoresPath, Password: os.Getenv(config.KeyStorePasswordVariable),
+			}
+			if err := stores.Update(); err != nil {
+				return err
+			}
+			go stores.Renew(command.Context(), inpod.WallClock{}, command.ErrOrStderr())
+		} else if *stopWithin == 0 {
+			return inpod.Exec(args)
+		}
+		debug.FreeOSMemory()
+		code, err := inpod.Supervise(command.Context(), args, *stopWithin)
+		if err != nil {
+			return err
+		}
+		return exitCode(code)
+	}
+	return command
+}
+
+func ownPodFlags(command *cobra.Command) *inpod.Pod {
+	pod := &inpod.Pod{Name: os.Getenv(render.PodNameVariable), Password: os.Getenv(config.InternalPasswordVariable)}
+	command.Flags().StringVar(&pod.Domain, "pod-domain", "", "what follows the pod's name in its host name")
+	command.Flags().IntVar(&pod.Port, "port", 0, "Druid's port")
+	command.Flags().StringVar(&pod.CAFile, "ca-file", "", "the PEM certificates that Druid's are checked against")
+	return pod
+}
+
+func newDrainCommand() *cobra.Command {
+	command := &cobra.Command{Use: "drain", Short: "Wait for this worker's tasks", Args: cobra.NoArgs}
+	pod, drain := ownPodFlags(command), &inpod.Drain{Clock: inpod.WallClock{}}
+	overlord := command.Flags().String("overlord", "", "the URL of the Overlords' Service")
+	command.Flags().DurationVar(&drain.Timeout, "timeout", time.Minute, "the longest wait")
+	command.RunE = func(command *cobra.Command, _ []string) (err error) {
+		drain.Host = pod.Host()
+		if drain.Worker, drain.Overlord, err = pod.Clients(*overlord); err != nil {
+			return err
+		}
+		return drain.Run(command.Context())
+	}
+	return command
+}
+
+func newLeaveCommand() *cobra.Command {
+	command := &cobra.Command{Use: "leave", Short: "Wait until this Historical may stop", Args: cobra.NoArgs}
+	// A Transport of our own uses no proxy.
+	pod, leave := ownPodFlags(command), &inpod.Leave{Clock: inpod.WallClock{}, Transport: &http.Transport{DisableKeepAlives: true}}
+	agent := command.Flags().String("agent", "", "the URL of the agent's Service")
+	command.Flags().DurationVar(&leave.Timeout, "timeout", time.Minute, "the longest wait for the agent")
+	command.Flags().DurationVar(&leave.Delay, "delay", 0, "the wait that follows")
+	command.RunE = func(command *cobra.Command, _ []string) (err error) {
+		leave.URL = *agent + api.LeavePath + pod.Name
+		if leave.Historical, _, err = pod.Clients(""); err != nil {
+			return err
+		}
+		return leave.Run(command.Context())
+	}
+	return command
+}

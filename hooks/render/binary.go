@@ -1,0 +1,82 @@
+package render
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+)
+
+const (
+	installContainer = "druid-hooks"
+	binaryFile       = api.BinaryPath + "/druid-hooks"
+	// ownImage stands for our image until the template's checksum is taken, so that a new image restarts no pod.
+	ownImage = "druid-hooks"
+)
+
+// podCommand runs a part of internal/inpod in a container of Druid's image.
+func podCommand(name string, args ...string) []string {
+	return append([]string{binaryFile, "pod", name}, args...)
+}
+
+func runs(command []string, name string) bool {
+	start := podCommand(name)
+	return len(command) >= len(start) && slices.Equal(command[:len(start)], start)
+}
+
+// finishPod follows the user's patches, which may have moved or removed what our commands need.
+func finishPod(pod *corev1.PodSpec) {
+	limitLeave(pod)
+	shareProxy(pod)
+	installBinary(pod)
+}
+
+// installBinary adds whatever a pod lacks to run our binary, if it runs it at all.
+func installBinary(pod *corev1.PodSpec) {
+	needed := mountBinary(&pod.Containers[0])
+	for i := range pod.InitContainers {
+		needed = mountBinary(&pod.InitContainers[i]) || needed
+	}
+	if !needed {
+		return
+	}
+	if !slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == api.BinaryVolume }) {
+		source := corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
+		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: api.BinaryVolume, VolumeSource: source})
+	}
+	install := corev1.Container{
+		Name:  installContainer,
+		Image: ownImage,
+		Args:  []string{"pod", "install", binaryFile},
+		// Druid's own fit any LimitRange that the pod does, and change neither its requests nor its QoS class.
+		Resources:                pod.Containers[0].Resources,
+		SecurityContext:          RestrictedContainer(),
+		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+		VolumeMounts:             []corev1.VolumeMount{{Name: api.BinaryVolume, MountPath: api.BinaryPath}},
+	}
+	if i := slices.IndexFunc(pod.InitContainers, func(c corev1.Container) bool { return c.Name == installContainer }); i >= 0 {
+		install = pod.InitContainers[i]
+		pod.InitContainers = slices.Delete(pod.InitContainers, i, i+1)
+	}
+	pod.InitContainers = slices.Insert(pod.InitContainers, 0, install)
+}
+
+func mountBinary(c *corev1.Container) (needed bool) {
+	if !slices.Contains(c.Command, binaryFile) && !slices.Contains(preStopOf(c).Command, binaryFile) {
+		return false
+	}
+	if !slices.ContainsFunc(c.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == api.BinaryPath }) {
+		c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: api.BinaryVolume, MountPath: api.BinaryPath, ReadOnly: true})
+	}
+	return true
+}
+
+func setOwnImage(pod *corev1.PodSpec, image string) {
+	for i := range pod.InitContainers {
+		if c := &pod.InitContainers[i]; c.Name == installContainer && c.Image == ownImage {
+			c.Image = image
+			fillContainerDefaults(c)
+		}
+	}
+}
