@@ -1157,7 +1157,7 @@ metadata:
   annotations:
     druid-hooks.dev/inputs-checksum: 474fdb5f92.cbb6e0e891
     druid-hooks.dev/name-checksum: 89b4ae9743
-    druid-hooks.dev/template-checksum: 4d45db4cc4
+    druid-hooks.dev/template-checksum: 5ca86f3b3b
     druid-hooks.dev/version: 33.0.0
   labels:
     app.kubernetes.io/component: historical
@@ -1277,8 +1277,14 @@ spec:
           preStop:
             exec:
               command:
-              - sleep
-              - "10"
+              - /druid/druid-hooks/druid-hooks
+              - pod
+              - leave
+              - --agent=http://wiki-agent.default.svc:8080
+              - --delay=10s
+              - --pod-domain=wiki-headless.default.svc
+              - --port=8083
+              - --timeout=28m50s
         livenessProbe:
           failureThreshold: 60
           httpGet:
@@ -1335,9 +1341,37 @@ spec:
           name: data
         - mountPath: /druid/deep-storage
           name: deep-storage
+        - mountPath: /druid/druid-hooks
+          name: druid-hooks
+          readOnly: true
         workingDir: /opt/druid
       dnsPolicy: ClusterFirst
       enableServiceLinks: false
+      initContainers:
+      - args:
+        - pod
+        - install
+        - /druid/druid-hooks/druid-hooks
+        image: druid-hooks:test
+        imagePullPolicy: IfNotPresent
+        name: druid-hooks
+        resources:
+          limits:
+            memory: 4Gi
+          requests:
+            cpu: "1"
+            memory: 4Gi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+        terminationMessagePath: /dev/termination-log
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - mountPath: /druid/druid-hooks
+          name: druid-hooks
       restartPolicy: Always
       schedulerName: default-scheduler
       securityContext:
@@ -1350,7 +1384,7 @@ spec:
           type: RuntimeDefault
       serviceAccount: wiki-druid
       serviceAccountName: wiki-druid
-      terminationGracePeriodSeconds: 70
+      terminationGracePeriodSeconds: 1800
       topologySpreadConstraints:
       - labelSelector:
           matchLabels:
@@ -1382,6 +1416,8 @@ spec:
       - name: deep-storage
         persistentVolumeClaim:
           claimName: deep-storage-wiki-coordinator-0
+      - emptyDir: {}
+        name: druid-hooks
   updateStrategy:
     rollingUpdate:
       partition: 0
@@ -1548,7 +1584,7 @@ metadata:
   annotations:
     druid-hooks.dev/inputs-checksum: 474fdb5f92.cbb6e0e891
     druid-hooks.dev/name-checksum: f33bb24d96
-    druid-hooks.dev/template-checksum: c7ba648ac0
+    druid-hooks.dev/template-checksum: f235c22773
     druid-hooks.dev/version: 33.0.0
   labels:
     app.kubernetes.io/component: middlemanager
@@ -1647,17 +1683,11 @@ spec:
         - server
         - middleManager
         command:
-        - sh
-        - -c
-        - |
-          limit=$$1
-          shift
-          trap 'kill $$main; (sleep $$limit; kill -KILL $$main) & wait $$main; exit $$?' TERM
-          "$$@" &
-          main=$$!
-          wait $$main
-        - sh
-        - "360"
+        - /druid/druid-hooks/druid-hooks
+        - pod
+        - start
+        - --stop-within=6m0s
+        - --
         - java
         env:
         - name: LC_ALL
@@ -1673,25 +1703,13 @@ spec:
           preStop:
             exec:
               command:
-              - sh
-              - -c
-              - |
-                worker="$1/druid/worker/v1"
-                deadline=$(( $(date +%s) + $2 ))
-                silent=0
-                while [ "$silent" -lt 6 ]; do
-                  if timeout 10 wget -q -O /dev/null --post-data= "$worker/disable" && sleep 2 && tasks=$(timeout 10 wget -q -O - "$worker/tasks"); then
-                    [ "$tasks" = "[]" ] && exit 0
-                    silent=0
-                  else
-                    silent=$((silent + 1))
-                  fi
-                  [ "$(date +%s)" -ge "$deadline" ] && exit 0
-                  sleep 2
-                done
-              - sh
-              - http://127.0.0.1:8091
-              - "4500"
+              - /druid/druid-hooks/druid-hooks
+              - pod
+              - drain
+              - --overlord=http://wiki-overlord.default.svc:8090
+              - --timeout=1h15m0s
+              - --pod-domain=wiki-headless.default.svc
+              - --port=8091
         livenessProbe:
           failureThreshold: 60
           httpGet:
@@ -1748,9 +1766,37 @@ spec:
           name: data
         - mountPath: /druid/deep-storage
           name: deep-storage
+        - mountPath: /druid/druid-hooks
+          name: druid-hooks
+          readOnly: true
         workingDir: /opt/druid
       dnsPolicy: ClusterFirst
       enableServiceLinks: false
+      initContainers:
+      - args:
+        - pod
+        - install
+        - /druid/druid-hooks/druid-hooks
+        image: druid-hooks:test
+        imagePullPolicy: IfNotPresent
+        name: druid-hooks
+        resources:
+          limits:
+            memory: 4Gi
+          requests:
+            cpu: "1"
+            memory: 4Gi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+        terminationMessagePath: /dev/termination-log
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - mountPath: /druid/druid-hooks
+          name: druid-hooks
       restartPolicy: Always
       schedulerName: default-scheduler
       securityContext:
@@ -1795,6 +1841,8 @@ spec:
       - name: deep-storage
         persistentVolumeClaim:
           claimName: deep-storage-wiki-coordinator-0
+      - emptyDir: {}
+        name: druid-hooks
   updateStrategy:
     rollingUpdate:
       partition: 0
