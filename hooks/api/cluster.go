@@ -100,6 +100,8 @@ type Volume struct {
 	MountPath   string
 	// CachePath is the segment cache's directory on this volume, if it has one.
 	CachePath string
+	// AutoGrow is nil unless the volume grows by itself.
+	AutoGrow *AutoGrow
 }
 
 // AllGroups is Druid's groups and the managed ensemble.

@@ -3,8 +3,6 @@ package api
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -116,22 +114,6 @@ func (r *resolver) switches() {
 }
 
 func (r *resolver) preset(field, name string) { r.oneOf(field, name, sizing.Presets()...) }
-
-func (r *resolver) floors() {
-	for _, role := range slices.Sorted(maps.Keys(r.Spec.MinReplicas)) {
-		field, floor := Key("spec.minReplicas", string(role)), r.Spec.MinReplicas[role]
-		switch {
-		case !role.IsDruid():
-			r.Add(field, "use one of "+roleNames(), "%s is not a role", Quote(string(role)))
-		case floor < 0 || floor > MostReplicas:
-			r.Add(field, fmt.Sprintf("use 0 to %d", MostReplicas), "%d is out of range", floor)
-		case floor > 0 && len(r.WithRole(role)) == 0:
-			r.Add(field, "add such a group, or remove the floor", "is %d, but no group has the role %s", floor, role)
-		case floor > 1 && role == Coordinator && r.MetadataStore == StoreDerby:
-			r.Add(field, "use PostgreSQL or MySQL in spec.metadataStore", "is %d, but Derby allows one Coordinator only", floor)
-		}
-	}
-}
 
 func roleNames() string {
 	var names []string

@@ -63,6 +63,9 @@ func (r *resolver) volumes(g *Group) {
 			"would lose Derby's database with every restart")
 	}
 	g.PlaceCache()
+	for i, v := range g.Volumes {
+		r.autoGrow(g, &g.Volumes[i], specs[v.Name].AutoGrow)
+	}
 	if r.DeepStorage == StoreVolume && g == r.StoreHolder() {
 		r.deepStorageVolume(g)
 	}

@@ -66,5 +66,6 @@ func (r *resolver) ensemble(field string, spec *ZooKeeperSpec) {
 	}
 	data.MountPath = "/data"
 	g.Volumes = []Volume{r.volume(field+".volumes.data", DataVolume, data, defaultZooKeeperSize)}
+	r.autoGrow(g, &g.Volumes[0], data.AutoGrow)
 	r.Ensemble = g
 }

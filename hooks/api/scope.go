@@ -92,6 +92,9 @@ func scopesOf(field string) Scopes {
 		return groupScopes(rest)
 	case name == "zookeeper":
 		return ensembleScopes(key)
+	case name == "minReplicas" && strings.HasPrefix(rest, `["`+string(Historical)+"/"):
+		// The role's other floors still hold. A tier's own is left out where it is applied.
+		return Scopes{{ScaleIn, Subject{Role: Historical}}}
 	case name == "minReplicas":
 		return Scopes{{Floor | ScaleIn, Subject{Role: Role(key)}}}
 	case name == "services":

@@ -12,6 +12,7 @@ import (
 // +kubebuilder:resource:shortName=druidc
 // +kubebuilder:printcolumn:name=Version,type=string,JSONPath=`.spec.version`
 // +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name=Healthy,type=string,JSONPath=`.status.conditions[?(@.type=="DruidHealthy")].status`
 // +kubebuilder:printcolumn:name=Pods,type=string,JSONPath=`.status.pods`
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name=Volumes,type=string,JSONPath=`.status.conditions[?(@.type=="VolumesReady")].reason`
@@ -79,8 +80,8 @@ type Spec struct {
 	Jars []Jar `json:"jars,omitempty"`
 	// Settings for every Druid group. A group's own are laid over them.
 	Settings `json:",inline"`
-	// A floor on each role's total replicas, across its groups.
-	// +kubebuilder:validation:MaxProperties=7
+	// A floor on each role's total replicas, across its groups. A key such as historical/hot is the floor of one tier.
+	// +kubebuilder:validation:MaxProperties=107
 	MinReplicas map[Role]int32 `json:"minReplicas,omitempty"`
 	// Removes Historicals without first moving their segments. Queries miss those segments until they load elsewhere.
 	SkipDecommission bool `json:"skipDecommission,omitempty"`
@@ -192,6 +193,8 @@ type VolumeSpec struct {
 	MountPath string `json:"mountPath,omitempty"`
 	// A directory on this volume for a Historical's segment cache. If no volume names one, it is segment-cache on data.
 	SegmentCachePath string `json:"segmentCachePath,omitempty"`
+	// Grows a Historical's cache volume before it fills, and then restarts the group. The size is then only where it begins.
+	AutoGrow *AutoGrowSpec `json:"autoGrow,omitempty"`
 }
 
 // Jar is a file that is fetched when a pod starts.

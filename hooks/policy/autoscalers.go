@@ -15,27 +15,27 @@ func Autoscalers(v *View) (d Decision) {
 	if v.Stopping() || len(v.World.Autoscalers) == 0 {
 		return d
 	}
-	for _, role := range api.DruidRoles() {
+	for _, g := range v.Groups {
+		if scaler := autoscalerOf(v, g); scaler != nil && g.Role.IsDruid() && !g.autoscaled() {
+			d.Warn("the HorizontalPodAutoscaler %s targets the group %s, whose count the spec sets, so its changes are undone; "+
+				"set spec.groups.%s.autoscaled to true", scaler.Name, g.Name, g.Name)
+		}
+	}
+	for _, floor := range v.floors() {
 		var least int32
 		var fields []string
-		for _, g := range v.WithRole(role) {
-			switch scaler := autoscalerOf(v, g); {
-			case scaler == nil:
-				least += g.Target
-			case !g.autoscaled():
-				least += g.Target
-				d.Warn("the HorizontalPodAutoscaler %s targets the group %s, whose count the spec sets, so its changes are undone; "+
-					"set spec.groups.%s.autoscaled to true", scaler.Name, g.Name, g.Name)
-			default:
-				minimum := ptr.Deref(scaler.Spec.MinReplicas, 1)
-				least += minimum
-				fields = append(fields, fmt.Sprintf("%s (now %d)", minimumField(scaler), minimum))
+		for _, g := range floor.groups {
+			count := g.Target
+			if scaler := autoscalerOf(v, g); scaler != nil && g.autoscaled() {
+				count = ptr.Deref(scaler.Spec.MinReplicas, 1)
+				fields = append(fields, fmt.Sprintf("%s (now %d)", minimumField(scaler), count))
 			}
+			least += count
 		}
-		if floor := v.floorOf(role); least < floor && len(fields) > 0 {
+		if least < floor.pods && len(fields) > 0 {
 			d.Report(api.FloorHeld, Notice, "AutoscalerBelowFloor",
-				"autoscalers may take the %s role down to %d, under its floor of %d, and would fight it for ever; raise %s by %d",
-				role, least, floor, strings.Join(fields, " or "), floor-least)
+				"autoscalers may take %s down to %d, under its floor of %d, and would fight it for ever; raise %s by %d",
+				floor.name, least, floor.pods, strings.Join(fields, " or "), floor.pods-least)
 		}
 	}
 	return d

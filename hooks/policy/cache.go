@@ -28,6 +28,8 @@ func SegmentCache(v *View, outcomes Outcomes) (d Decision) {
 		limit, restart := cacheAtStart(g)
 		if now := api.Checksum(causes...); now != restart || (g.Live.Fresh() && g.Live.Status.Replicas == 0) {
 			d.SetMark(g, api.CacheMark, strconv.FormatInt(cache.Limit, 10)+"@"+now)
+		} else if limit < cache.Limit && g.Rendered.Spec.AutoGrows() {
+			d.Report(api.RestartPending, Notice, "CacheGrown", "%s: its disks have grown, and autoGrow restarts it to use the space", g.Name)
 		} else if limit < cache.Limit {
 			d.Report(api.RestartPending, Notice, "CacheGrown", "%s: the segment cache may now hold %d bytes, and its pods started "+
 				"with %d; the next restart uses the space (set spec.groups.%s.restartedAt, or restartAfterGrowth)",
@@ -47,13 +49,21 @@ func cacheAtStart(g *Group) (limit int64, restart string) {
 	return limit, restart
 }
 
-// cacheToRestartFor is the limit that restartAfterGrowth asks a restart for, once a starting pod would read it, or "".
+// cacheOutgrown says that a group's pods started with a smaller cache than its disks now allow.
+func (g *Group) cacheOutgrown() bool {
+	limit, restart := cacheAtStart(g)
+	return g.Rendered.Cache != nil && restart != "" && limit < g.Rendered.Cache.Limit
+}
+
+// cacheToRestartFor is the limit that restartAfterGrowth or autoGrow asks a restart for, once a starting pod would read it, or "".
 func (v *View) cacheToRestartFor(g *Group) string {
-	cache, inPlace := g.Rendered.Cache, v.World.ConfigMaps[render.CacheConfigMapName(g.StatefulSet)]
-	if cache == nil || !g.Rendered.Spec.Spec.RestartAfterGrowth || inPlace == nil || inPlace.Data[render.CacheKey] != cache.Locations {
-		return ""
+	// A rollout holds the claim templates back, and autoGrow's may need new pods of the grown size.
+	wanted := g.Rendered.Spec.Spec.RestartAfterGrowth
+	if g.Rendered.Spec.AutoGrows() {
+		wanted = g.hasItsDisks()
 	}
-	if limit, restart := cacheAtStart(g); restart == "" || limit >= cache.Limit {
+	cache, inPlace := g.Rendered.Cache, v.World.ConfigMaps[render.CacheConfigMapName(g.StatefulSet)]
+	if !wanted || !g.cacheOutgrown() || inPlace == nil || inPlace.Data[render.CacheKey] != cache.Locations {
 		return ""
 	}
 	return strconv.FormatInt(cache.Limit, 10)

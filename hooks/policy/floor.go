@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,7 +12,8 @@ import (
 // Each Druid group's count begins as two numbers in the view:
 //
 //	Asked   the spec's count, an autoscaler's, or none for a removed group
-//	Target  that, raised until the role's total reaches minReplicas: first the groups that fell, by name
+//	Target  that, raised until its tier's total and its role's reach minReplicas (first the groups that fell, by name),
+//	        and then by its spare pods
 //
 // Kubernetes removes a pod before the hook hears of a scale-down, so the promise is "restored and reported".
 
@@ -19,15 +22,53 @@ func (v *View) setTargets() {
 		g.Asked = v.asked(g)
 		g.Target = g.Asked
 	}
-	for _, role := range api.DruidRoles() {
-		v.raise(v.WithRole(role), v.floorOf(role))
+	for _, floor := range v.floors() {
+		v.raise(floor.groups, floor.pods)
 	}
+	for _, g := range v.Groups {
+		g.Target += v.sparesOf(g)
+	}
+}
+
+// floor is an entry of spec.minReplicas that applies.
+type floor struct {
+	// name says what it is the floor of.
+	field, name string
+	pods        int32
+	groups      []*Group
+}
+
+// floors lists the tiers' first, since the pods that they add count for the role too.
+func (v *View) floors() (floors []floor) {
+	for _, key := range slices.Sorted(maps.Keys(v.Parent.Spec.MinReplicas)) {
+		role, tier, hasTier := api.SplitFloor(key)
+		field, pods := api.FloorField(key), v.Parent.Spec.MinReplicas[key]
+		faulty := slices.ContainsFunc(v.Faults, func(fault api.Fault) bool { return fault.Field == field })
+		if hasTier && role == api.Historical && pods > 0 && !faulty && v.floorsApply(role) {
+			floors = append(floors, floor{field, "the tier " + tier, min(pods, api.MostReplicas), v.inTier(tier)})
+		}
+	}
+	for _, role := range api.DruidRoles() {
+		if pods := v.floorOf(role); pods > 0 {
+			floors = append(floors, floor{api.FloorField(role), "the " + string(role) + " role", pods, v.WithRole(role)})
+		}
+	}
+	return floors
+}
+
+// inTier lists the Historical groups that the spec puts in a tier.
+func (v *View) inTier(tier string) []*Group {
+	return slices.DeleteFunc(v.WithRole(api.Historical), func(g *Group) bool { return g.Rendered == nil || g.Rendered.Spec.Tier() != tier })
+}
+
+func (v *View) floorsApply(role api.Role) bool {
+	return !v.Scopes.Keep(api.Floor, api.Subject{Role: role}) && len(v.usersOwn(role)) == 0
 }
 
 // floorOf is the floor that applies to a role.
 func (v *View) floorOf(role api.Role) int32 {
 	floor := v.Parent.Spec.MinReplicas[role]
-	if floor <= 0 || v.Scopes.Keep(api.Floor, api.Subject{Role: role}) || len(v.usersOwn(role)) > 0 {
+	if floor <= 0 || !v.floorsApply(role) {
 		return 0
 	}
 	return min(floor, api.MostReplicas)
@@ -115,33 +156,46 @@ func (v *View) raise(groups []*Group, floor int32) {
 
 // Floor marks each group's target, and says where that is more than was asked for.
 func Floor(v *View) (d Decision) {
-	for _, role := range api.DruidRoles() {
-		if v.Parent.Spec.MinReplicas[role] > 0 {
-			if names := v.usersOwn(role); len(names) > 0 {
-				d.Report(api.FloorHeld, Notice, "StoodDown", "spec.minReplicas.%s is not applied, because your own StatefulSet %s "+
-					"has this cluster's labels for that role", role, strings.Join(names, ", "))
-			}
+	for key, pods := range v.Parent.Spec.MinReplicas {
+		role, _, _ := api.SplitFloor(key)
+		if names := v.usersOwn(role); pods > 0 && role.IsDruid() && len(names) > 0 {
+			d.Report(api.FloorHeld, Notice, "StoodDown", "%s is not applied, because your own StatefulSet %s "+
+				"has this cluster's labels for that role", api.FloorField(key), strings.Join(names, ", "))
 		}
-		groups, floor := v.WithRole(role), v.floorOf(role)
-		for _, g := range groups {
+	}
+	floors := v.floors()
+	for _, g := range v.Groups {
+		if g.Role.IsDruid() {
 			d.givenUp(v, g)
-			d.SetMark(g, api.KeptMark, strconv.Itoa(int(g.Target)))
-			d.reportUndone(v, g, totalTarget(groups), floor)
+			kept := g.Target - v.sparesOf(g)
+			d.SetMark(g, api.KeptMark, strconv.Itoa(int(kept)))
+			d.reportUndone(v, g, kept, floors)
 		}
 	}
 	return d
 }
 
+// tightest is the floor over a group that has the fewest pods above it, and their number.
+func tightest(floors []floor, g *Group) (tight floor, above int32) {
+	for _, floor := range floors {
+		if room := totalTarget(floor.groups) - floor.pods; slices.Contains(floor.groups, g) && (tight.pods == 0 || room < above) {
+			tight, above = floor, room
+		}
+	}
+	return tight, above
+}
+
 // reportUndone says what was asked and what was kept. A scale-down from outside the spec
 // is gone once it is undone, so it is marked until the count or the spec changes again.
-func (d *Decision) reportUndone(v *View, g *Group, total, floor int32) {
+func (d *Decision) reportUndone(v *View, g *Group, kept int32, floors []floor) {
+	floor, above := tightest(floors, g)
 	generation := strconv.FormatInt(v.Parent.Generation, 10)
 	count, marked, _ := strings.Cut(g.Mark(api.AskedMark), "@")
 	if g.Live == nil || marked != generation || g.Live.RunningReplicas() != lastKept(g) {
 		count = ""
 	}
-	if g.Live != nil {
-		if live := g.Live.RunningReplicas(); live < min(lastKept(g), g.Target) && total-g.Target+live < floor {
+	if g.Live != nil && floor.pods > 0 {
+		if live := g.Live.RunningReplicas(); live < min(lastKept(g), g.Target) && g.Target-live > above {
 			count = strconv.Itoa(int(live))
 		}
 	}
@@ -150,11 +204,11 @@ func (d *Decision) reportUndone(v *View, g *Group, total, floor int32) {
 		mark = ""
 	}
 	d.SetMark(g, api.AskedMark, mark)
-	if count == "" && g.Asked < g.Target && !g.autoscaled() {
+	if count == "" && g.Asked < kept && !g.autoscaled() {
 		count, by = strconv.Itoa(int(g.Asked)), "the spec"
 	}
-	if count != "" {
-		d.Report(api.FloorHeld, Fine, "ScaleDownUndone", "%s: %s asked for %s, and %d are kept because spec.minReplicas.%s is %d",
-			g.Name, by, count, g.Target, g.Role, floor)
+	if count != "" && floor.pods > 0 {
+		d.Report(api.FloorHeld, Fine, "ScaleDownUndone", "%s: %s asked for %s, and %d are kept because %s is %d",
+			g.Name, by, count, kept, floor.field, floor.pods)
 	}
 }

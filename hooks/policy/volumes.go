@@ -40,14 +40,45 @@ func (f *volumeFit) all() {
 				subject.Volume = v.Name
 				f.fit(v, template, claims, live, f.Scopes.Keep(api.Volumes, subject))
 				count, templateSize = max(count, live.RunningReplicas()), size(template)
-			} else if !v.SizeGiven && len(claims) > 0 {
-				byRequest := func(a, b *observe.Claim) int { return compare(a.Request(), b.Request()) }
-				v.Size = slices.MinFunc(claims, byRequest).Request()
+			} else if len(claims) > 0 {
+				v.Size = sizeBeside(v, claims)
 				templateSize = v.Size
 			}
 			v.Granted = granted(claims, count, templateSize)
 		}
 	}
+}
+
+// sizeBeside is the size for a new claim template, where claims are left from an earlier one.
+func sizeBeside(v *api.Volume, claims []*observe.Claim) resource.Quantity {
+	smallest := slices.MinFunc(claims, func(a, b *observe.Claim) int { return compare(a.Request(), b.Request()) }).Request()
+	switch {
+	case !v.SizeGiven:
+		return smallest
+	case v.AutoGrow != nil:
+		return larger(v.Size, smaller(smallest, v.AutoGrow.UpTo))
+	}
+	return v.Size
+}
+
+// takeGrownSize raises a volume's size to autoGrow's last step. That outlasts autoGrow's removal, as far as it has got.
+func takeGrownSize(v *api.Volume, live *observe.StatefulSet, liveSize resource.Quantity) {
+	if !v.SizeGiven {
+		v.Size = liveSize
+	}
+	if grown := grownStepsOf(live)[v.Name].size; v.AutoGrow != nil {
+		v.Size = larger(v.Size, smaller(grown, v.AutoGrow.UpTo))
+	} else if compare(grown, liveSize) >= 0 {
+		v.Size = larger(v.Size, liveSize)
+	}
+}
+
+func larger(a, b resource.Quantity) resource.Quantity {
+	return slices.MaxFunc([]resource.Quantity{a, b}, compare)
+}
+
+func smaller(a, b resource.Quantity) resource.Quantity {
+	return slices.MinFunc([]resource.Quantity{a, b}, compare)
 }
 
 func compare(a, b resource.Quantity) int { return a.Cmp(b) }
@@ -100,14 +131,18 @@ func (f *volumeFit) fit(
 		f.refuse("AccessModeChangeRefused", v.Field+".accessModes", "cannot change from %v to %v, because a claim keeps its modes; %s",
 			liveModes, v.AccessModes, newGroup)
 	}
-	i := slices.IndexFunc(claims, func(c *observe.Claim) bool { return compare(v.Size, c.Capacity()) < 0 })
-	if i >= 0 && v.SizeGiven && compare(v.Size, liveSize) < 0 {
+	takeGrownSize(v, live, liveSize)
+	switch i := slices.IndexFunc(claims, func(c *observe.Claim) bool { return compare(v.Size, c.Capacity()) < 0 }); {
+	case i < 0 || compare(v.Size, liveSize) >= 0:
+	case v.AutoGrow != nil:
+		v.Size = liveSize
+	default:
 		refused = true
 		capacity := claims[i].Capacity()
 		f.refuse("ShrinkRefused", v.Field+".size", "cannot shrink from %s to %s, because the claim %s has %s and disks only grow; %s",
 			&liveSize, &v.Size, claims[i].Name, &capacity, newGroup)
 	}
-	if refused || !v.SizeGiven {
+	if refused {
 		v.Size = liveSize
 	}
 	if refused || v.Class == nil {

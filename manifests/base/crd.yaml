@@ -23,6 +23,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
+    - jsonPath: .status.conditions[?(@.type=="DruidHealthy")].status
+      name: Healthy
+      type: string
     - jsonPath: .status.pods
       name: Pods
       type: string
@@ -64,6 +67,15 @@ spec:
           spec:
             description: The cluster that should exist.
             properties:
+              agent:
+                description: The process that lets the hook see inside Druid. It is
+                  on by default.
+                properties:
+                  disabled:
+                    description: Leaves out the agent. Starts and restarts then go
+                      by the pods' readiness alone, and disks do not grow by themselves.
+                    type: boolean
+                type: object
               authentication:
                 description: Refuses callers without credentials. Stop the cluster
                   to turn it on or off.
@@ -923,6 +935,40 @@ spec:
                       - indexer
                       maxLength: 16
                       type: string
+                    rollout:
+                      description: How this group's pods are restarted, laid over
+                        the cluster's.
+                      properties:
+                        maxBytesToMove:
+                          description: 'The most that is moved off a Historical for
+                            its restart, of segments that have no other copy. Default:
+                            100Gi.'
+                          x-kubernetes-preserve-unknown-fields: true
+                        maxUnavailable:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: 'The most pods of a group that restart together,
+                            as a number or a percentage. Fewer go if Druid cannot
+                            spare them. Default: 1.'
+                          x-kubernetes-int-or-string: true
+                        minReadySeconds:
+                          description: 'How long a restarted pod must stay ready before
+                            the next one is taken down. Default: 10.'
+                          format: int32
+                          maximum: 3600
+                          minimum: 0
+                          type: integer
+                        partialResults:
+                          description: |-
+                            What to do about a step that would leave a segment unserved. Prevent makes it safe first, or waits and says why.
+                            StopQueries goes ahead with the Brokers stopped. Allow goes ahead, and queries miss rows. Default: Prevent.
+                          enum:
+                          - Prevent
+                          - StopQueries
+                          - Allow
+                          type: string
+                      type: object
                     size:
                       description: Replaces the cluster's size for this group.
                       enum:
@@ -962,6 +1008,34 @@ spec:
                               - ReadWriteMany
                               type: string
                             type: array
+                          autoGrow:
+                            description: Grows a Historical's cache volume before
+                              it fills, and then restarts the group. The size is then
+                              only where it begins.
+                            properties:
+                              by:
+                                description: 'One step, as a percentage such as 25%
+                                  or a size such as 100Gi. A tier that is out of room
+                                  takes a larger one. Default: 25%.'
+                                x-kubernetes-preserve-unknown-fields: true
+                              minInterval:
+                                description: 'The least time between two steps. Default:
+                                  6h.'
+                                type: string
+                              upTo:
+                                description: The size that it never passes.
+                                x-kubernetes-preserve-unknown-fields: true
+                              whenUsed:
+                                description: 'The percentage of the segment cache
+                                  at which it grows. Segments that wait for room count
+                                  too. Default: 80.'
+                                format: int32
+                                maximum: 99
+                                minimum: 1
+                                type: integer
+                            required:
+                            - upTo
+                            type: object
                           ephemeral:
                             description: Makes the volume an emptyDir of that size,
                               which is lost with its pod.
@@ -1342,7 +1416,8 @@ spec:
                   format: int32
                   type: integer
                 description: A floor on each role's total replicas, across its groups.
-                maxProperties: 7
+                  A key such as historical/hot is the floor of one tier.
+                maxProperties: 107
                 type: object
               monitoring:
                 description: 'How Druid''s metrics reach Prometheus. Default: through
@@ -1700,6 +1775,18 @@ spec:
               rollout:
                 description: How pods are restarted.
                 properties:
+                  maxBytesToMove:
+                    description: 'The most that is moved off a Historical for its
+                      restart, of segments that have no other copy. Default: 100Gi.'
+                    x-kubernetes-preserve-unknown-fields: true
+                  maxUnavailable:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: 'The most pods of a group that restart together,
+                      as a number or a percentage. Fewer go if Druid cannot spare
+                      them. Default: 1.'
+                    x-kubernetes-int-or-string: true
                   minReadySeconds:
                     description: 'How long a restarted pod must stay ready before
                       the next one is taken down. Default: 10.'
@@ -1707,6 +1794,15 @@ spec:
                     maximum: 3600
                     minimum: 0
                     type: integer
+                  partialResults:
+                    description: |-
+                      What to do about a step that would leave a segment unserved. Prevent makes it safe first, or waits and says why.
+                      StopQueries goes ahead with the Brokers stopped. Allow goes ahead, and queries miss rows. Default: Prevent.
+                    enum:
+                    - Prevent
+                    - StopQueries
+                    - Allow
+                    type: string
                 type: object
               rules:
                 description: Load rules, sent to the Coordinator whenever they change
@@ -2065,6 +2161,34 @@ spec:
                             - ReadWriteMany
                             type: string
                           type: array
+                        autoGrow:
+                          description: Grows a Historical's cache volume before it
+                            fills, and then restarts the group. The size is then only
+                            where it begins.
+                          properties:
+                            by:
+                              description: 'One step, as a percentage such as 25%
+                                or a size such as 100Gi. A tier that is out of room
+                                takes a larger one. Default: 25%.'
+                              x-kubernetes-preserve-unknown-fields: true
+                            minInterval:
+                              description: 'The least time between two steps. Default:
+                                6h.'
+                              type: string
+                            upTo:
+                              description: The size that it never passes.
+                              x-kubernetes-preserve-unknown-fields: true
+                            whenUsed:
+                              description: 'The percentage of the segment cache at
+                                which it grows. Segments that wait for room count
+                                too. Default: 80.'
+                              format: int32
+                              maximum: 99
+                              minimum: 1
+                              type: integer
+                          required:
+                          - upTo
+                          type: object
                         ephemeral:
                           description: Makes the volume an emptyDir of that size,
                             which is lost with its pod.
@@ -2108,7 +2232,7 @@ spec:
             properties:
               conditions:
                 description: Ready, Reconciling, Stalled, SpecValid, VolumesReady,
-                  FloorHeld, QuorumHealthy and RestartPending.
+                  FloorHeld, QuorumHealthy, RestartPending and DruidHealthy.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -2167,6 +2291,68 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              druid:
+                description: What Druid says of itself, through the agent.
+                properties:
+                  coordinatorLeader:
+                    description: The pod of the leading Coordinator.
+                    type: string
+                  credentialsRefused:
+                    description: Whether that is because Druid refuses the password.
+                    type: boolean
+                  error:
+                    description: Why the Coordinator's answer could not be had.
+                    type: string
+                  notJoined:
+                    description: Pods that are ready, and that Druid does not know.
+                    items:
+                      type: string
+                    type: array
+                  overlordLeader:
+                    description: The pod of the leading Overlord.
+                    type: string
+                  taskSlots:
+                    description: The task slots of the enabled workers.
+                    format: int32
+                    type: integer
+                  tiers:
+                    description: Each tier of Historicals.
+                    items:
+                      description: TierUse is how full a tier is.
+                      properties:
+                        name:
+                          description: The tier's name.
+                          type: string
+                        servers:
+                          description: The Historicals that have joined it.
+                          format: int32
+                          type: integer
+                        usedPercent:
+                          description: The share of their segment caches that is in
+                            use.
+                          format: int32
+                          type: integer
+                      type: object
+                    type: array
+                  unavailableDatasources:
+                    description: The first datasources that have such segments.
+                    items:
+                      type: string
+                    type: array
+                  unavailableSegments:
+                    description: Segments that the rules want and no server has. Queries
+                      succeed without their rows.
+                    format: int64
+                    type: integer
+                  underReplicatedSegments:
+                    description: Copies that the rules want and no server has.
+                    format: int64
+                    type: integer
+                  usedTaskSlots:
+                    description: Those that are in use.
+                    format: int32
+                    type: integer
+                type: object
               groups:
                 description: Each group, and the managed ZooKeeper, by name.
                 items:

@@ -1,0 +1,46 @@
+package api
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// MostFloors is one for each role, and one for each group's tier.
+const MostFloors = 7 + MostGroups
+
+// SplitFloor reads a key of spec.minReplicas, which is a role, or a role and one of its tiers, as in historical/hot.
+func SplitFloor(key Role) (role Role, tier string, hasTier bool) {
+	name, tier, hasTier := strings.Cut(string(key), "/")
+	return Role(name), tier, hasTier
+}
+
+// FloorField is the path of an entry of spec.minReplicas.
+func FloorField(key Role) string { return Key("spec.minReplicas", string(key)) }
+
+func (r *resolver) floors() {
+	if !r.atMost("spec.minReplicas", len(r.Spec.MinReplicas), MostFloors) {
+		return
+	}
+	for _, key := range slices.Sorted(maps.Keys(r.Spec.MinReplicas)) {
+		field, floor := FloorField(key), r.Spec.MinReplicas[key]
+		role, tier, hasTier := SplitFloor(key)
+		inTier := func(g *Group) bool { return g.Tier() == tier }
+		switch {
+		case !role.IsDruid():
+			r.Add(field, "use one of "+roleNames()+", or historical/<tier>", "%s is not a role", Quote(string(role)))
+		case hasTier && role != Historical:
+			r.Add(field, "set a floor for the whole role", "only Historicals have a floor for each tier")
+		case floor < 0 || floor > MostReplicas:
+			r.Add(field, fmt.Sprintf("use 0 to %d", MostReplicas), "%d is out of range", floor)
+		case floor > 0 && len(r.WithRole(role)) == 0:
+			r.Add(field, "add such a group, or remove the floor", "is %d, but no group has the role %s", floor, role)
+		case floor > 0 && hasTier && !slices.ContainsFunc(r.WithRole(role), inTier):
+			r.Add(field, "name a group's tier, which is "+DefaultTier+" unless it sets one, or remove the floor",
+				"is %d, but no group is in the tier %s", floor, Quote(tier))
+		case floor > 1 && role == Coordinator && r.MetadataStore == StoreDerby:
+			r.Add(field, "use PostgreSQL or MySQL in spec.metadataStore", "is %d, but Derby allows one Coordinator only", floor)
+		}
+	}
+}
