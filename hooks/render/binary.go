@@ -29,6 +29,7 @@ func runs(command []string, name string) bool {
 func finishPod(pod *corev1.PodSpec) {
 	limitLeave(pod)
 	shareProxy(pod)
+	renameDownloads(pod)
 	installBinary(pod)
 }
 

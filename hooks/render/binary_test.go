@@ -29,7 +29,7 @@ func TestOnlyPodsThatRunOurBinaryInstallIt(t *testing.T) {
 		"an Overlord that seals": {withLogins, "coordinator", []string{"druid-hooks"}},
 		"before a download that a patch has moved": {
 			withJar + ", podTemplate: {spec: {initContainers: [{name: jar-0, workingDir: /}]}}", "broker",
-			[]string{"druid-hooks", "jar-0"},
+			[]string{"druid-hooks", "jar-0-download"},
 		},
 		"after a patch has replaced the list": {
 			"podTemplate: {spec: {initContainers: [{$patch: replace}, {name: mine, image: a}]}}", "historical",

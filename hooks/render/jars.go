@@ -69,3 +69,13 @@ func shareProxy(pod *corev1.PodSpec) {
 		fetch.EnvFrom = slices.Concat(main.EnvFrom, fetch.EnvFrom)
 	}
 }
+
+// renameDownloads makes them start after our binary is installed. Metacontroller keeps the order of a live list and
+// puts new names last, so a download must not take over the name of a container that did without the binary.
+func renameDownloads(pod *corev1.PodSpec) {
+	for i := range pod.InitContainers {
+		if fetch := &pod.InitContainers[i]; runs(fetch.Command, "download") {
+			fetch.Name += "-download"
+		}
+	}
+}

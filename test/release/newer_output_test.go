@@ -72,6 +72,11 @@ func (s *stage) templates() map[string]corev1.PodTemplateSpec {
 		}
 		// Metacontroller's merge puts a new item last. In these lists, the order matters only to a $(reference).
 		slices.SortFunc(template.Spec.Volumes, func(a, b corev1.Volume) int { return cmp.Compare(a.Name, b.Name) })
+		// A jar that is copied from an image may come before our binary, which it does not use.
+		copies := func(c corev1.Container) bool { return len(c.Command) > 0 && c.Command[0] == "cp" }
+		template.Spec.InitContainers = slices.Concat(
+			slices.DeleteFunc(slices.Clone(template.Spec.InitContainers), copies),
+			slices.DeleteFunc(template.Spec.InitContainers, func(c corev1.Container) bool { return !copies(c) }))
 		for _, container := range template.Spec.Containers {
 			slices.SortFunc(container.VolumeMounts, func(a, b corev1.VolumeMount) int { return cmp.Compare(a.MountPath, b.MountPath) })
 			if !slices.ContainsFunc(container.Env, func(v corev1.EnvVar) bool { return strings.Contains(v.Value, "$(") }) {
