@@ -23,6 +23,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
+    - jsonPath: .status.conditions[?(@.type=="DruidHealthy")].status
+      name: Healthy
+      type: string
     - jsonPath: .status.pods
       name: Pods
       type: string
@@ -1005,6 +1008,34 @@ spec:
                               - ReadWriteMany
                               type: string
                             type: array
+                          autoGrow:
+                            description: Grows a Historical's cache volume before
+                              it fills, and then restarts the group. The size is then
+                              only where it begins.
+                            properties:
+                              by:
+                                description: 'One step, as a percentage such as 25%
+                                  or a size such as 100Gi. A tier that is out of room
+                                  takes a larger one. Default: 25%.'
+                                x-kubernetes-preserve-unknown-fields: true
+                              minInterval:
+                                description: 'The least time between two steps. Default:
+                                  6h.'
+                                type: string
+                              upTo:
+                                description: The size that it never passes.
+                                x-kubernetes-preserve-unknown-fields: true
+                              whenUsed:
+                                description: 'The percentage of the segment cache
+                                  at which it grows. Segments that wait for room count
+                                  too. Default: 80.'
+                                format: int32
+                                maximum: 99
+                                minimum: 1
+                                type: integer
+                            required:
+                            - upTo
+                            type: object
                           ephemeral:
                             description: Makes the volume an emptyDir of that size,
                               which is lost with its pod.
@@ -1385,7 +1416,8 @@ spec:
                   format: int32
                   type: integer
                 description: A floor on each role's total replicas, across its groups.
-                maxProperties: 7
+                  A key such as historical/hot is the floor of one tier.
+                maxProperties: 107
                 type: object
               monitoring:
                 description: 'How Druid''s metrics reach Prometheus. Default: through
@@ -2129,6 +2161,34 @@ spec:
                             - ReadWriteMany
                             type: string
                           type: array
+                        autoGrow:
+                          description: Grows a Historical's cache volume before it
+                            fills, and then restarts the group. The size is then only
+                            where it begins.
+                          properties:
+                            by:
+                              description: 'One step, as a percentage such as 25%
+                                or a size such as 100Gi. A tier that is out of room
+                                takes a larger one. Default: 25%.'
+                              x-kubernetes-preserve-unknown-fields: true
+                            minInterval:
+                              description: 'The least time between two steps. Default:
+                                6h.'
+                              type: string
+                            upTo:
+                              description: The size that it never passes.
+                              x-kubernetes-preserve-unknown-fields: true
+                            whenUsed:
+                              description: 'The percentage of the segment cache at
+                                which it grows. Segments that wait for room count
+                                too. Default: 80.'
+                              format: int32
+                              maximum: 99
+                              minimum: 1
+                              type: integer
+                          required:
+                          - upTo
+                          type: object
                         ephemeral:
                           description: Makes the volume an emptyDir of that size,
                             which is lost with its pod.
