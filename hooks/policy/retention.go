@@ -36,7 +36,7 @@ func UnusedClaims(v *View, outcomes Outcomes) (d Decision) {
 	for _, g := range v.Groups {
 		if set := outcomes[g].StatefulSet; set != nil {
 			for _, template := range set.Spec.VolumeClaimTemplates {
-				counts[template.Name+"-"+g.StatefulSet] = g.Target
+				counts[template.Name+"-"+g.StatefulSet] = max(g.Target, outcomes[g].Replicas)
 			}
 		} else if g.Rendered != nil {
 			for _, volume := range g.Rendered.Spec.Volumes {

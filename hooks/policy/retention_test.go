@@ -9,7 +9,8 @@ import (
 
 func TestUnusedClaims(t *testing.T) {
 	situations{
-		"every claim is in use at rest": {},
+		"every claim is in use at rest":                  {},
+		"a pod that is being drained still uses its own": {edit: fixture.ShrinkCold},
 		"a scale-in leaves one": {
 			edit: fixture.ShrinkCold, then: acts{fixture.Settle}, want: []string{"unused data-wiki-cold-2"},
 		},

@@ -183,10 +183,10 @@ func (s *scenario) linger() {
 	s.t.Helper()
 	for range 2 {
 		time.Sleep(time.Second)
-		// Metacontroller puts this back at the end of its next sync.
-		must(s.Clusters().Patch(s.ctx, s.cluster, types.MergePatchType, []byte(`{"status":{"observedGeneration":null}}`), metav1.PatchOptions{}, "status"))(s)
+		// Metacontroller puts this back at the end of its next sync, and the hook never reads it.
+		must(s.Clusters().Patch(s.ctx, s.cluster, types.MergePatchType, []byte(`{"status":{"pods":null}}`), metav1.PatchOptions{}, "status"))(s)
 		s.provokeSync()
-		eventually(s, "a sync has ended", true, func() bool { return s.status().ObservedGeneration > 0 })
+		eventually(s, "a sync has ended", true, func() bool { return s.status().Pods != "" })
 	}
 }
 
