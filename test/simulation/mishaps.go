@@ -50,8 +50,11 @@ func (s *simulation) blink(set *object) {
 	if set == nil || s.parent() == nil {
 		return
 	}
-	s.logf("leaves %s unready for one sync", set)
 	pods := slices.DeleteFunc(s.podsOf(set.Name), func(p *pod) bool { return !p.serving() })
+	if len(pods) == 0 {
+		return
+	}
+	s.logf("leaves %s unready for one sync", set)
 	for _, p := range pods {
 		s.setReady(p, false)
 	}
