@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -204,6 +205,10 @@ func (s *scenario) writesSince(start time.Time) controlplane.Writes {
 // assertAtRest checks that syncs write nothing but the status that linger disturbs.
 func (s *scenario) assertAtRest() {
 	s.t.Helper()
+	// A pod keeps a step in the status until it has been ready for minReadySeconds.
+	eventually(s, "a pod is new", false, func() bool {
+		return slices.ContainsFunc(s.status().Steps, func(step api.StepStatus) bool { return strings.HasSuffix(step.Name, "/pods") })
+	})
 	s.linger()
 	start, status, log := time.Now(), s.status(), s.HookLog()
 	s.provokeSync()
