@@ -18,7 +18,8 @@ type Authentication struct {
 // BasicAuthentication gives Druid two users. To change a password, name another Secret or key:
 // an edit of a Secret does not reach Druid.
 type BasicAuthentication struct {
-	// The password of the user admin. Default: the key admin of the Secret <cluster>-generated-passwords, which is generated once.
+	// The password of the user admin.
+	// Default: the key admin of the Secret <cluster>-generated-passwords, which is generated once.
 	AdminPasswordFrom *ValueFrom `json:"adminPasswordFrom,omitempty"`
 	// The password of the user druid_system, with which Druid's processes and the drains call Druid. Changing it takes a stop.
 	// Default: the key internal of that same Secret.
@@ -96,7 +97,8 @@ func (r *resolver) authentication() {
 	r.secretFrom(InternalPasswordField, basic.InternalPasswordFrom)
 	for _, name := range [][2]string{{".authenticatorName", basic.Authenticator()}, {".authorizerName", basic.Authorizer()}} {
 		if !securityName.MatchString(name[1]) {
-			r.Add(field+name[0], "start with a letter, and use letters, digits, '-' and '_'", "%s is not a plain name", Quote(name[1]))
+			r.Add(field+name[0], "start with a letter, and use letters, digits, '-' and '_'", "%s is not a plain name",
+				Quote(name[1]))
 		}
 	}
 	for _, g := range r.Groups {
@@ -114,6 +116,7 @@ func hasOwnChain(g *Group) bool {
 func (r *resolver) listKeeps(g *Group, property, name string) {
 	var names []string
 	if field, value, _ := g.Setting(property); json.Unmarshal([]byte(value), &names) == nil && !slices.Contains(names, name) {
-		r.Add(field, "put "+Quote(name)+" first in the list", "leaves out %s, which Druid's processes use to call each other", Quote(name))
+		r.Add(field, "put "+Quote(name)+" first in the list", "leaves out %s, which Druid's processes use to call each other",
+			Quote(name))
 	}
 }

@@ -77,7 +77,8 @@ func internalPasswordOf(live *observe.StatefulSet) *api.KeyRef {
 // passwordFaults refuses to change how running pods sign in to each other: Druid knows one password for a user.
 // That holds while they stop too, since a worker needs it to drain.
 func (v *View) passwordFaults() (faults api.Faults) {
-	const remedy, harm = "set spec.stopped, wait for the pods to go, and then clear it", "since they could no longer call each other"
+	const remedy = "set spec.stopped, wait for the pods to go, and then clear it"
+	const harm = "since they could no longer call each other"
 	if v.Cluster.BasicAuthentication() == nil {
 		return nil
 	}

@@ -24,7 +24,11 @@ func LoadRules(v *View) (d Decision) {
 	}
 	tiers, unready := v.loadedTiers(rules)
 	plan := task.Rules{
-		Coordinator: v.coordinator(), Rules: *rules, Cleared: droppedDatasources(records, rules), Store: v.rulesStore(), Tiers: tiers,
+		Coordinator: v.coordinator(),
+		Rules:       *rules,
+		Cleared:     droppedDatasources(records, rules),
+		Store:       v.rulesStore(),
+		Tiers:       tiers,
 	}
 	record := v.coveringRules(records, plan)
 	mayRun := v.hasCoordinator() && len(unready) == 0
@@ -55,8 +59,8 @@ func (v *View) sendingRules(record *task.Record, unreadyTiers []string) Progress
 	case !v.hasCoordinator():
 		step.Message = "spec.rules are sent once a Coordinator is ready"
 	case len(unreadyTiers) > 0:
-		step.Message = "spec.rules are sent once the tier " + strings.Join(unreadyTiers, " and the tier ") + " has a ready Historical"
-		step.Advice = startTier
+		tiers := strings.Join(unreadyTiers, " and the tier ")
+		step.Message, step.Advice = "spec.rules are sent once the tier "+tiers+" has a ready Historical", startTier
 	case record != nil && record.Note.Progress != "":
 		step.Message, step.Advice = "sending spec.rules: "+record.Note.Progress, startTier
 	case record.Failed() || refusedCredentials(record) != "":

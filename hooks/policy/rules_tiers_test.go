@@ -18,7 +18,8 @@ rules: {default: [{type: loadForever, tieredReplicants: {fast: 1, idle: 1, _defa
 	f.Step()
 	a := f.UntilJob()
 	assert.False(t, a.Has("Job"))
-	a.RequireCondition(api.Reconciling, metav1.ConditionTrue, "Binding", "spec.rules are sent once the tier fast has a ready Historical")
+	a.RequireCondition(api.Reconciling, metav1.ConditionTrue, "Binding",
+		"spec.rules are sent once the tier fast has a ready Historical")
 
 	f.Run()
 	f.Step()

@@ -164,17 +164,19 @@ func (plan *SetPasswords) signIn(ctx context.Context, r *Runner) (client *druid.
 		druid.ErrRefused, api.InternalUser, api.AdminUser, remedy)
 }
 
-// confirm finds the users that an earlier cluster left in the metadata store. It does not set their passwords:
+// confirm finds the users that an earlier cluster left in the metadata store, and a Secret of druid_system that
+// was edited, with which the Coordinator is about to restart. It does not set their passwords:
 // one that was changed through Druid's API, perhaps after a leak, must not go back to what an old Secret holds.
 func (plan *SetPasswords) confirm(ctx context.Context, r *Runner) error {
 	for _, a := range plan.accounts() {
-		if !a.Unchecked || a.Changing() {
+		if a.Changing() || (!a.Unchecked && a.user != api.InternalUser) {
 			continue
 		}
 		client, err := plan.try(ctx, r, a, 0)
 		if errors.Is(err, druid.ErrRefused) {
 			return fmt.Errorf("%w: the metadata store has another password for %s than %s; "+
-				"name another Secret or key in %s, and Druid is given that one", druid.ErrRefused, a.user, describeKey(a.From), a.field)
+				"name another Secret or key in %s, and Druid is given that one",
+				druid.ErrRefused, a.user, describeKey(a.From), a.field)
 		}
 		if err != nil {
 			return err

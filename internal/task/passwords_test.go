@@ -122,21 +122,24 @@ func TestSettingPasswords(t *testing.T) {
 		after           map[string]string
 		fails           string
 	}{
-		"admin's changes":                                  {from("b", "a"), from("i"), have("secret-b", "secret-i"), ""},
-		"admin's old Secret is gone":                       {from("b", "gone"), from("i"), have("secret-b", "secret-i"), ""},
-		"druid_system's changes":                           {from("other"), from("j", "i"), have("secret-a", "secret-j"), ""},
-		"druid_system's Secret is gone":                    {from("a"), from("j", "gone"), have("secret-a", "secret-j"), ""},
-		"both change":                                      {from("b", "a"), from("j", "i"), have("secret-b", "secret-j"), ""},
-		"both change, through admin":                       {from("b", "a"), from("j", "gone"), have("secret-b", "secret-j"), ""},
-		"an edit overtook another":                         {from("other"), from("k", "h", "i"), have("secret-a", "secret-k"), ""},
-		"an edited Secret of running pods is not taken up": {from("b", "a"), from("edited"), have("secret-b", "secret-i"), ""},
-		"both old Secrets are gone":                        {from("b", "gone"), from("j", "gone"), before, "back in the key password of the Secret gone"},
-		"no password works":                                {from("b", "c"), from("j", "k"), before, "Lost passwords"},
-		"the new Secret is missing":                        {from("gone", "a"), from("i"), before, "adminPasswordFrom: the key password of the Secret gone"},
-		"Druid could not read the new one":                 {from("a"), from("colon", "i"), before, "no ':'"},
-		"a new cluster's work":                             {unchecked("a"), unchecked("i"), before, ""},
-		"an earlier cluster left another":                  {unchecked("b"), unchecked("i"), before, "another password for admin"},
-		"an earlier cluster left both other":               {unchecked("b"), unchecked("j"), before, "password that Druid has for either"},
+		"admin's changes":               {from("b", "a"), from("i"), have("secret-b", "secret-i"), ""},
+		"admin's old Secret is gone":    {from("b", "gone"), from("i"), have("secret-b", "secret-i"), ""},
+		"druid_system's changes":        {from("other"), from("j", "i"), have("secret-a", "secret-j"), ""},
+		"druid_system's Secret is gone": {from("a"), from("j", "gone"), have("secret-a", "secret-j"), ""},
+		"both change":                   {from("b", "a"), from("j", "i"), have("secret-b", "secret-j"), ""},
+		"both change, through admin":    {from("b", "a"), from("j", "gone"), have("secret-b", "secret-j"), ""},
+		"an edit overtook another":      {from("other"), from("k", "h", "i"), have("secret-a", "secret-k"), ""},
+		"a new cluster's work":          {unchecked("a"), unchecked("i"), before, ""},
+
+		"the Secret of running pods was edited": {
+			from("b", "a"), from("edited"), have("secret-b", "secret-i"), "another password for druid_system",
+		},
+		"both old Secrets are gone": {from("b", "gone"), from("j", "gone"), before, "put the old password back"},
+		"no password works":         {from("b", "c"), from("j", "k"), before, "Lost passwords"},
+		"the new Secret is missing": {from("gone", "a"), from("i"), before, "the Secret gone is missing"},
+		"the new one has a colon":   {from("a"), from("colon", "i"), before, "no ':'"},
+		"an old store has another":  {unchecked("b"), unchecked("i"), before, "another password for admin"},
+		"an old store has neither":  {unchecked("b"), unchecked("j"), before, "password that Druid has for either"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			druid := &users{passwords: maps.Clone(before)}

@@ -113,8 +113,8 @@ func (plan *Rules) awaitTiers(ctx context.Context, client *druid.Client) error {
 	for _, c := range chains {
 		for _, rule := range c.rules {
 			if tiers := rule.Tiers(); len(tiers) > 0 && !slices.ContainsFunc(tiers, hasJoined) {
-				const text = "waiting for a Historical of the tier %s: until one joins, the %s rule of the chain %s would unload " +
-					"its segments; start one, or load another tier in spec.rules"
+				const text = "waiting for a Historical of the tier %s: until one joins, the %s rule of the chain %s " +
+					"would unload its segments; start one, or load another tier in spec.rules"
 				return waiting{fmt.Sprintf(text, strings.Join(tiers, " or "), rule.Type, c.datasource), 1}
 			}
 		}

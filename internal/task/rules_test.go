@@ -37,7 +37,8 @@ func TestRulesWaitForTheirTiers(t *testing.T) {
 		"one of two tiers has joined": {plan: onBoth + "\ntiers: [cold, hot]", servers: []string{cold}, waitsFor: "tier hot"},
 		"a new cluster has no server": {plan: onHot + "\ntiers: [hot]", waitsFor: "tier hot"},
 		"a peon is no Historical": {
-			plan: "rules: {default: [{type: loadForever}]}\ntiers: [_default_tier]", servers: []string{peon}, waitsFor: "tier _default_tier",
+			plan: "rules: {default: [{type: loadForever}]}\ntiers: [_default_tier]", servers: []string{peon},
+			waitsFor: "tier _default_tier",
 		},
 		"a tier that the plan does not list would unload all": {plan: onHot, servers: []string{cold}, waitsFor: "tier hot"},
 		"a tier that the plan does not list has a partner":    {plan: onBoth, servers: []string{cold}},
@@ -92,7 +93,8 @@ rules:
 func TestWaitingForATierDoesNotFailTheJob(t *testing.T) {
 	answers := map[string]string{"servers": "[]"}
 	coordinator, posts := cannedCoordinator(t, answers)
-	runner := newRunner(t, newKube(t), rulesPlan(t, coordinator, "rules: {default: [{type: loadForever}]}\ntiers: [_default_tier]"))
+	runner := newRunner(t, newKube(t),
+		rulesPlan(t, coordinator, "rules: {default: [{type: loadForever}]}\ntiers: [_default_tier]"))
 	// The tier joins as the task reports that it waits. The runner has no patience at all.
 	runner.Log = zerolog.New(io.Discard).Hook(zerolog.HookFunc(func(*zerolog.Event, zerolog.Level, string) {
 		answers["servers"] = `[{"type":"historical","tier":"_default_tier"}]`

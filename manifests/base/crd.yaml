@@ -73,9 +73,9 @@ spec:
                       store.
                     properties:
                       adminPasswordFrom:
-                        description: 'The password of the user admin. Default: the
-                          key admin of the Secret <cluster>-generated-passwords, which
-                          is generated once.'
+                        description: |-
+                          The password of the user admin.
+                          Default: the key admin of the Secret <cluster>-generated-passwords, which is generated once.
                         properties:
                           configMapKeyRef:
                             description: A key of a ConfigMap.

@@ -28,8 +28,11 @@ var (
 	}}
 	// Oldest is the newest release that the PostgreSQL extension links against.
 	Oldest = Release{Version: "28.0.0", Extensions: map[string][]string{
-		"postgresql-metadata-storage": {"org.apache.druid.extensions:postgresql-metadata-storage:29.0.0", "org.postgresql:postgresql:42.6.0"},
-		"druid-s3-extensions":         {"org.apache.druid.extensions:druid-s3-extensions:29.0.0"},
+		"postgresql-metadata-storage": {
+			"org.apache.druid.extensions:postgresql-metadata-storage:29.0.0",
+			"org.postgresql:postgresql:42.6.0",
+		},
+		"druid-s3-extensions": {"org.apache.druid.extensions:druid-s3-extensions:29.0.0"},
 	}, Unlinked: []string{
 		// Reading input from S3 and exporting to it. Segments and task logs are in another module.
 		"org.apache.druid.data.input.s3.S3InputSourceDruidModule", "org.apache.druid.storage.s3.output.S3StorageConnectorModule",
@@ -53,7 +56,11 @@ func (r Release) Assemble(ctx context.Context) (Druid, error) {
 	parent := "org.apache.druid:druid:" + r.Version
 	layout := map[string]jars{
 		// Sigar is not on Maven Central. Only the deprecated SysMonitor uses it.
-		"lib": {Parent: parent, Artifacts: []string{"org.apache.druid:druid-services:" + r.Version}, Without: []string{"org.hyperic:*"}},
+		"lib": {
+			Parent:    parent,
+			Artifacts: []string{"org.apache.druid:druid-services:" + r.Version},
+			Without:   []string{"org.hyperic:*"},
+		},
 	}
 	for name, artifacts := range r.Extensions {
 		layout["extensions/"+name] = jars{Parent: parent, Artifacts: artifacts, Without: []string{"*:*"}}
@@ -103,7 +110,8 @@ func druidAt(home string) (Druid, error) {
 }
 
 // QuickStart trades a JVM's top speed, and the line numbers in Guice's errors, for a cheaper start.
-const QuickStart = "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Dguice_include_stack_traces=OFF"
+const QuickStart = "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions " +
+	"-XX:-BytecodeVerificationRemote -Dguice_include_stack_traces=OFF"
 
 // WithJVMDefaults gives every JVM of the image some options. A pod's own options win.
 func (i Image) WithJVMDefaults(options string) Image {

@@ -76,15 +76,13 @@ func (j jars) copyTo(ctx context.Context, dir string) error {
 	}
 	defer os.RemoveAll(project)
 	var text bytes.Buffer
-	if err := errors.Join(
-		pom.Execute(&text, j),
-		os.WriteFile(filepath.Join(project, "pom.xml"), text.Bytes(), 0o600),
-		os.WriteFile(filepath.Join(project, "settings.xml"), []byte(centralOnly), 0o600),
-	); err != nil {
+	if err := errors.Join(pom.Execute(&text, j), os.WriteFile(filepath.Join(project, "pom.xml"), text.Bytes(), 0o600),
+		os.WriteFile(filepath.Join(project, "settings.xml"), []byte(centralOnly), 0o600)); err != nil {
 		return err
 	}
 	cmd := exec.CommandContext(ctx, maven, "--batch-mode", "--quiet", "--global-settings", "settings.xml",
-		"org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory="+dir)
+		"org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies", "-DincludeScope=runtime",
+		"-DoutputDirectory="+dir)
 	cmd.Dir = project
 	cmd.Env = append(os.Environ(), "MAVEN_OPTS=-XX:TieredStopAtLevel=1 "+os.Getenv("MAVEN_OPTS"))
 	if output, err := cmd.CombinedOutput(); err != nil {

@@ -9,7 +9,10 @@ func ZooKeeper(ctx context.Context, version string) (Image, error) {
 		// ZooKeeper's POM leaves out what only the server and the shell need.
 		Artifacts: []string{
 			"org.apache.zookeeper:zookeeper:" + version,
-			"ch.qos.logback:logback-classic", "commons-cli:commons-cli", "io.dropwizard.metrics:metrics-core", "org.xerial.snappy:snappy-java",
+			"ch.qos.logback:logback-classic",
+			"commons-cli:commons-cli",
+			"io.dropwizard.metrics:metrics-core",
+			"org.xerial.snappy:snappy-java",
 		},
 		Without: []string{"io.netty:netty-tcnative-boringssl-static"},
 	}})

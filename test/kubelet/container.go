@@ -47,7 +47,9 @@ func (p *podRun) supervise(container *corev1.Container, isInit bool) bool {
 		p.note("container %s ended with code %d", container.Name, code)
 		p.reportContainer(container, func(s *corev1.ContainerStatus) {
 			s.Ready = false
-			s.State = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: int32(code), FinishedAt: metav1.Now()}}
+			s.State = corev1.ContainerState{
+				Terminated: &corev1.ContainerStateTerminated{ExitCode: int32(code), FinishedAt: metav1.Now()},
+			}
 		})
 		finished := code == 0 && (isInit || policy == corev1.RestartPolicyOnFailure)
 		if finished || policy == corev1.RestartPolicyNever || p.wanted.Err() != nil {
@@ -153,7 +155,10 @@ func (p *podRun) start(container *corev1.Container) (*process, error) {
 	cmd := exec.Command("/proc/self/exe")
 	cmd.Env = []string{stageVariable + "=" + stageContainer}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), p.log, p.log
-	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWUTS | unix.CLONE_NEWIPC, Setsid: true}
+	cmd.SysProcAttr = &syscall.SysProcAttr{
+		Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWUTS | unix.CLONE_NEWIPC,
+		Setsid:     true,
+	}
 	p.note("starting container %s", container.Name)
 	if err := cmd.Start(); err != nil {
 		return nil, err
@@ -188,11 +193,16 @@ func (p *podRun) plan(container *corev1.Container) (*launch, error) {
 
 	own := cmp.Or(container.SecurityContext, &corev1.SecurityContext{})
 	l := &launch{
-		Image: image, Scratch: filepath.Join(p.dir, "scratch"), Network: p.network.path, Hostname: p.hostname(),
-		WorkingDir: cmp.Or(container.WorkingDir, image.WorkingDir, "/"), Mounts: mounts, ReadOnlyRoot: isTrue(own.ReadOnlyRootFilesystem),
-		User:  int(*cmp.Or(own.RunAsUser, p.security.RunAsUser, &image.User)),
-		Group: int(*cmp.Or(own.RunAsGroup, p.security.RunAsGroup, &image.User)),
-		Env:   env.over(image.Env),
+		Image:        image,
+		Scratch:      filepath.Join(p.dir, "scratch"),
+		Network:      p.network.path,
+		Hostname:     p.hostname(),
+		WorkingDir:   cmp.Or(container.WorkingDir, image.WorkingDir, "/"),
+		Mounts:       mounts,
+		ReadOnlyRoot: isTrue(own.ReadOnlyRootFilesystem),
+		User:         int(*cmp.Or(own.RunAsUser, p.security.RunAsUser, &image.User)),
+		Group:        int(*cmp.Or(own.RunAsGroup, p.security.RunAsGroup, &image.User)),
+		Env:          env.over(image.Env),
 	}
 	if l.User == 0 && isTrue(cmp.Or(own.RunAsNonRoot, p.security.RunAsNonRoot)) {
 		return nil, errors.New("it has runAsNonRoot and would run as root")

@@ -99,5 +99,6 @@ func (k *Kubelet) answer(query dnsmessage.Message) *dnsmessage.Message {
 }
 
 func resolvConf(namespace string) string {
-	return fmt.Sprintf("nameserver %s\nsearch %s.svc.%s svc.%[3]s %[3]s\noptions ndots:5\n", NodeAddress, namespace, clusterDomain)
+	return fmt.Sprintf("nameserver %s\nsearch %s.svc.%s svc.%[3]s %[3]s\noptions ndots:5\n", NodeAddress, namespace,
+		clusterDomain)
 }

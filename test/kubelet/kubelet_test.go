@@ -105,7 +105,8 @@ func TestPodsAreRunAsDeclared(t *testing.T) {
 	t.Cleanup(plane.Stop)
 	busybox, err := images.BusyBox()
 	require.NoError(t, err)
-	k, err := kubelet.Start(ctx, plane.Admin, kubelet.Options{Dir: t.TempDir(), APIServer: plane.Address, Images: map[string]images.Image{"busybox": busybox}})
+	k, err := kubelet.Start(ctx, plane.Admin,
+		kubelet.Options{Dir: t.TempDir(), APIServer: plane.Address, Images: map[string]images.Image{"busybox": busybox}})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, k.Wait()) })
 	require.NoError(t, plane.Admin.Apply(ctx, namespace, objects))
@@ -134,7 +135,8 @@ func TestPodsAreRunAsDeclared(t *testing.T) {
 	}
 
 	for pod, cause := range map[string]string{"sick": "fails", "slow": "times out"} {
-		eventually("a liveness probe that "+cause+" restarts its container", func() bool { return k.Records(namespace)[pod].Starts > 1 })
+		eventually("a liveness probe that "+cause+" restarts its container",
+			func() bool { return k.Records(namespace)[pod].Starts > 1 })
 		assert.Positive(t, k.Records(namespace)[pod].Crashes, pod)
 	}
 

@@ -53,23 +53,21 @@ var networksMade atomic.Int32
 // newPodNetwork keeps a namespace at path. No address is ever used twice.
 func newPodNetwork(path string) (*podNetwork, error) {
 	number := networksMade.Add(1)
-	n := &podNetwork{path: path, link: fmt.Sprint("pod", number), address: fmt.Sprintf("10.244.%d.%d", 1+number/250, 1+number%250)}
+	n := &podNetwork{
+		path:    path,
+		link:    fmt.Sprint("pod", number),
+		address: fmt.Sprintf("10.244.%d.%d", 1+number/250, 1+number%250),
+	}
 	if err := os.WriteFile(path, nil, 0o600); err != nil {
 		return nil, err
 	}
 	if output, err := exec.Command("unshare", "--net="+path, "true").CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("unshare: %w: %s", err, output)
 	}
-	return n, errors.Join(
-		runIP(exec.Command("ip", "-batch", "-"),
-			"link add "+n.link+" type veth peer name eth0 netns "+path,
-			"link set "+n.link+" master "+bridge+" up"),
-		runIP(exec.Command("nsenter", "--net="+path, "ip", "-batch", "-"),
-			"link set lo up",
-			"address add "+n.address+"/16 dev eth0",
-			"link set eth0 up",
-			"route add "+serviceRange+" via "+NodeAddress),
-	)
+	return n, errors.Join(runIP(exec.Command("ip", "-batch", "-"), "link add "+n.link+" type veth peer name eth0 netns "+path,
+		"link set "+n.link+" master "+bridge+" up"), runIP(exec.Command("nsenter", "--net="+path, "ip", "-batch", "-"),
+		"link set lo up", "address add "+n.address+"/16 dev eth0", "link set eth0 up",
+		"route add "+serviceRange+" via "+NodeAddress))
 }
 
 func (n *podNetwork) remove() error {

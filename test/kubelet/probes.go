@@ -81,7 +81,9 @@ func (p *podRun) watch(ctx context.Context, probe *corev1.Probe, started *proces
 func seconds(n int32) time.Duration { return time.Duration(n) * time.Second }
 
 // Like a kubelet's, this client checks no certificate and keeps no connection.
-var probeClient = &http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
+var probeClient = &http.Client{
+	Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}},
+}
 
 func (p *podRun) probe(ctx context.Context, probe *corev1.Probe, started *process) error {
 	ctx, cancel := context.WithTimeout(ctx, seconds(probe.TimeoutSeconds))
@@ -106,7 +108,8 @@ func (p *podRun) probe(ctx context.Context, probe *corev1.Probe, started *proces
 }
 
 func probeHTTP(ctx context.Context, get *corev1.HTTPGetAction, address string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.ToLower(string(get.Scheme))+"://"+address+get.Path, nil)
+	request,
+		err := http.NewRequestWithContext(ctx, http.MethodGet, strings.ToLower(string(get.Scheme))+"://"+address+get.Path, nil)
 	if err != nil {
 		return err
 	}

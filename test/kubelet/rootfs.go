@@ -84,14 +84,9 @@ func (l *launch) buildRoot() error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(
-		mountAt("proc", l.inRoot("/proc"), "proc", ""),
-		mountAt("tmpfs", l.inRoot("/dev"), "tmpfs", "mode=755"),
-		mountAt("tmpfs", l.inRoot("/dev/shm"), "tmpfs", ""),
-		os.Symlink("/proc/self/fd", l.inRoot("/dev/fd")),
-		os.Mkdir(l.inRoot("/tmp"), 0o777),
-		os.Chmod(l.inRoot("/tmp"), 0o777|os.ModeSticky),
-	); err != nil {
+	if err := errors.Join(mountAt("proc", l.inRoot("/proc"), "proc", ""), mountAt("tmpfs", l.inRoot("/dev"), "tmpfs", "mode=755"),
+		mountAt("tmpfs", l.inRoot("/dev/shm"), "tmpfs", ""), os.Symlink("/proc/self/fd", l.inRoot("/dev/fd")),
+		os.Mkdir(l.inRoot("/tmp"), 0o777), os.Chmod(l.inRoot("/tmp"), 0o777|os.ModeSticky)); err != nil {
 		return err
 	}
 	mounts := l.Mounts
@@ -129,8 +124,8 @@ func (l *launch) addImage() (layers []string, err error) {
 		}
 		if info.IsDir() {
 			upper, work := filepath.Join(l.Scratch, fmt.Sprint("upper", i)), filepath.Join(l.Scratch, fmt.Sprint("work", i))
-			err = errors.Join(os.Mkdir(upper, 0o755), os.Mkdir(work, 0o755),
-				mountAt("overlay", l.inRoot(path), "overlay", fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s", source, upper, work)))
+			err = errors.Join(os.Mkdir(upper, 0o755), os.Mkdir(work, 0o755), mountAt("overlay", l.inRoot(path), "overlay",
+				fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s", source, upper, work)))
 			layers = append(layers, path)
 		} else {
 			err = errors.Join(bind(source, l.inRoot(path)), makeReadOnly(l.inRoot(path)))
@@ -140,7 +135,8 @@ func (l *launch) addImage() (layers []string, err error) {
 		}
 	}
 	for path, text := range l.Image.Files {
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(l.inRoot(path)), 0o755), os.WriteFile(l.inRoot(path), []byte(text), 0o644))
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(l.inRoot(path)), 0o755),
+			os.WriteFile(l.inRoot(path), []byte(text), 0o644))
 	}
 	for path, target := range l.Image.Links {
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(l.inRoot(path)), 0o755), os.Symlink(target, l.inRoot(path)))

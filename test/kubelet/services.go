@@ -55,7 +55,9 @@ func (k *Kubelet) reconcileService(ctx context.Context, name cache.ObjectName) e
 	k.proxies.mutex.Lock()
 	defer k.proxies.mutex.Unlock()
 	wanted := map[string]int32{}
-	if service, err := k.services.Services(name.Namespace).Get(name.Name); err == nil && net.ParseIP(service.Spec.ClusterIP) != nil {
+	if service, err := k.services.Services(name.Namespace).
+		Get(name.Name); err == nil &&
+		net.ParseIP(service.Spec.ClusterIP) != nil {
 		for _, port := range service.Spec.Ports {
 			wanted[net.JoinHostPort(service.Spec.ClusterIP, fmt.Sprint(port.Port))] = port.Port
 		}

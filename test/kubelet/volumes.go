@@ -101,10 +101,15 @@ func asProjection(v corev1.Volume) *corev1.ProjectedVolumeSource {
 		}})
 	case v.Secret != nil:
 		return one(v.Secret.DefaultMode, corev1.VolumeProjection{Secret: &corev1.SecretProjection{
-			LocalObjectReference: corev1.LocalObjectReference{Name: v.Secret.SecretName}, Items: v.Secret.Items, Optional: v.Secret.Optional,
+			LocalObjectReference: corev1.LocalObjectReference{
+				Name: v.Secret.SecretName,
+			},
+			Items:    v.Secret.Items,
+			Optional: v.Secret.Optional,
 		}})
 	case v.DownwardAPI != nil:
-		return one(v.DownwardAPI.DefaultMode, corev1.VolumeProjection{DownwardAPI: &corev1.DownwardAPIProjection{Items: v.DownwardAPI.Items}})
+		return one(v.DownwardAPI.DefaultMode,
+			corev1.VolumeProjection{DownwardAPI: &corev1.DownwardAPIProjection{Items: v.DownwardAPI.Items}})
 	}
 	return v.Projected
 }
@@ -141,7 +146,8 @@ func (p *podRun) replaceFile(path string, content []byte, mode fs.FileMode) erro
 		group, mode = int(*p.security.FSGroup), mode|0o440
 	}
 	next := filepath.Join(p.dir, "next-file")
-	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(next, content, mode), os.Chown(next, 0, group), os.Rename(next, path))
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(next, content, mode), os.Chown(next, 0, group),
+		os.Rename(next, path))
 }
 
 func (p *podRun) projectedFiles(ctx context.Context, source corev1.VolumeProjection) (map[string][]byte, error) {

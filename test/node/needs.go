@@ -72,7 +72,8 @@ func configMapUses(spec *corev1.PodSpec) []configMapUse {
 	for _, container := range slices.Concat(spec.InitContainers, spec.Containers) {
 		for _, variable := range container.Env {
 			if from := variable.ValueFrom; from != nil && from.ConfigMapKeyRef != nil {
-				uses = append(uses, configMapUse{from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Key, from.ConfigMapKeyRef.Optional})
+				uses = append(uses,
+					configMapUse{from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Key, from.ConfigMapKeyRef.Optional})
 			}
 		}
 	}

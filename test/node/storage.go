@@ -47,7 +47,11 @@ type Storage struct {
 // StartStorage runs the driver until ctx ends.
 func StartStorage(ctx context.Context, client kubernetes.Interface) (*Storage, error) {
 	for name, standard := range map[string]bool{StandardClass: true, FixedClass: false} {
-		class := &storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Provisioner: "druid-hooks.dev/test", AllowVolumeExpansion: &standard}
+		class := &storagev1.StorageClass{
+			ObjectMeta:           metav1.ObjectMeta{Name: name},
+			Provisioner:          "druid-hooks.dev/test",
+			AllowVolumeExpansion: &standard,
+		}
 		if standard {
 			class.Annotations = map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}
 		}

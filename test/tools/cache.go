@@ -57,7 +57,9 @@ func Conda(ctx context.Context, packages ...string) (string, error) {
 			return fmt.Errorf("cannot install %v from conda-forge: %w", packages, err)
 		}
 		fmt.Fprintf(os.Stderr, "installing %s from conda-forge into %s\n", strings.Join(packages, " "), dir)
-		args := append([]string{"create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}, packages...)
+		args := append(
+			[]string{"create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge"},
+			packages...)
 		if output, err := exec.CommandContext(ctx, micromamba, args...).CombinedOutput(); err != nil {
 			return fmt.Errorf("micromamba cannot install %v: %w\n%s", packages, err, output)
 		}

@@ -22,7 +22,12 @@ var (
 )
 
 // Helm renders and installs the chart.
-var Helm = Program{name: "helm", versionArgs: []string{"version", "--short"}, oldest: "3.14.0", conda: []string{"kubernetes-helm=4.2.0"}}
+var Helm = Program{
+	name:        "helm",
+	versionArgs: []string{"version", "--short"},
+	oldest:      "3.14.0",
+	conda:       []string{"kubernetes-helm=4.2.0"},
+}
 
 var kubernetesPackages = []string{"kubernetes-server=1.34.3", "kubernetes-client=1.34.3"}
 

@@ -40,7 +40,10 @@ func serveRelease(t *testing.T) Archive {
 	require.NoError(t, entries.WriteHeader(&tar.Header{Name: "tool/bin/tool", Size: int64(len(content))}))
 	_, err := entries.Write(content)
 	require.NoError(t, errors.Join(err, entries.Close(), zipper.Close()))
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(packed.Bytes()) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_,
+			_ = w.Write(packed.Bytes())
+	}))
 	t.Cleanup(server.Close)
 	return Archive{URL: server.URL, SHA512: fmt.Sprintf("%x", sha512.Sum512(packed.Bytes())), Files: []string{"tool"}}
 }
@@ -68,7 +71,11 @@ func TestFind(t *testing.T) {
 			if c.change != nil {
 				c.change(&release)
 			}
-			program := Program{name: "tool", oldest: "1.5.0", releases: map[string]Archive{runtime.GOOS + "/" + runtime.GOARCH: release}}
+			program := Program{
+				name:     "tool",
+				oldest:   "1.5.0",
+				releases: map[string]Archive{runtime.GOOS + "/" + runtime.GOARCH: release},
+			}
 
 			path, err := program.Find(t.Context())
 

@@ -59,7 +59,8 @@ func TestChangesUnderQueries(t *testing.T) {
 			c.waitCondition(t, api.VolumesReady, metav1.ConditionTrue)
 			c.waitReady(t)
 		})
-		assert.Equal(t, "20Gi", c.kubectl(t, "get", "statefulset", "wiki-historical", "-o", "jsonpath={.spec.volumeClaimTemplates[0].spec.resources.requests.storage}"))
+		assert.Equal(t, "20Gi", c.kubectl(t, "get", "statefulset", "wiki-historical", "-o",
+			"jsonpath={.spec.volumeClaimTemplates[0].spec.resources.requests.storage}"))
 		assert.Equal(t, before, c.starts())
 	})
 
@@ -74,7 +75,8 @@ func TestChangesUnderQueries(t *testing.T) {
 			c.waitStarts(t, "wiki-broker-1", before["wiki-broker-1"]+1)
 			second = c.startIngestion(t, t, single)
 			c.waitRunning(t, second)
-			require.Equal(t, before["wiki-coordinator-0"], c.starts()["wiki-coordinator-0"], "the Overlord restarted before the task began")
+			require.Equal(t, before["wiki-coordinator-0"], c.starts()["wiki-coordinator-0"],
+				"the Overlord restarted before the task began")
 			c.waitStarts(t, "wiki-coordinator-0", before["wiki-coordinator-0"]+1)
 			c.waitReady(t)
 		})
@@ -113,7 +115,8 @@ func TestChangesUnderQueries(t *testing.T) {
 			c.waitReady(t)
 		})
 		c.waitSegmentsOn(t, single, days, historicals[0])
-		assert.Empty(t, get[struct{ DecommissioningNodes []string }](t, c, c.router("/druid/coordinator/v1/config")).DecommissioningNodes)
+		assert.Empty(t,
+			get[struct{ DecommissioningNodes []string }](t, c, c.router("/druid/coordinator/v1/config")).DecommissioningNodes)
 		t.Logf("%d segments moved", len(onlyThere))
 	})
 	c.assertHealthyHistory(t)
@@ -132,7 +135,8 @@ func (c *cluster) assertDrains(t *testing.T, worker string, task *ingestion) {
 	})
 	time.Sleep(8 * time.Second) // a worker with no task would be gone by now
 	assert.Equal(t, starts, c.starts()[worker], "the worker did not wait for its task")
-	assert.Equal(t, []string{task.id}, get[[]string](t, c, "http://"+c.server(worker, api.MiddleManager)+"/druid/worker/v1/tasks"))
+	assert.Equal(t, []string{task.id},
+		get[[]string](t, c, "http://"+c.server(worker, api.MiddleManager)+"/druid/worker/v1/tasks"))
 	task.finish()
 }
 

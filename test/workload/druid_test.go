@@ -70,7 +70,8 @@ func (c *cluster) waitSegmentsOn(t *testing.T, data *dataset, count int, pods ..
 // cacheLimit is the room that a Historical has announced.
 func (c *cluster) cacheLimit(t *testing.T, pod string) int64 {
 	t.Helper()
-	return get[struct{ MaxSize int64 }](t, c, c.router("/druid/coordinator/v1/servers/"+c.server(pod, api.Historical)+"?simple")).MaxSize
+	return get[struct{ MaxSize int64 }](t, c,
+		c.router("/druid/coordinator/v1/servers/"+c.server(pod, api.Historical)+"?simple")).MaxSize
 }
 
 // taskStatus is a part of the Overlord's report on a task.

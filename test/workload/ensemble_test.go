@@ -111,7 +111,9 @@ func (c *cluster) blockPodCreation(t *testing.T) (unblock func()) {
 	require.NoError(t, c.ns.Apply(t.Context(), fmt.Sprintf(noPods, c.ns.Name)))
 	trial := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "trial"}, Spec: ownZooKeeper("").pod()}
 	c.eventually(t, func(ctx context.Context) error {
-		_, err := c.ns.Client.CoreV1().Pods(c.ns.Name).Create(ctx, trial, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		_, err := c.ns.Client.CoreV1().
+			Pods(c.ns.Name).
+			Create(ctx, trial, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		if err == nil || !strings.Contains(err.Error(), "no new pods") {
 			return errors.Join(errors.New("the policy is not in force yet"), err)
 		}

@@ -17,7 +17,8 @@ import (
 	"druid-hooks.dev/druid-hooks/test/images"
 )
 
-// The scenario with TLS runs the oldest Druid on RSA and EC keys in their own encodings. These are the other inputs, on the newest.
+// The scenario with TLS runs the oldest Druid on RSA and EC keys in their own encodings.
+// These are the other inputs, on the newest.
 func TestKeyStoresFromPEM(t *testing.T) {
 	t.Parallel()
 	java, err := images.Java()

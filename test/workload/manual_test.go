@@ -47,7 +47,8 @@ func (c *cluster) follow(t *testing.T, text string, steps int, variables ...stri
 		"KUBECTL="+kubectl, "NAMESPACE="+c.ns.Name, "KUBECONFIG="+c.ns.Kubeconfig, "KUBECACHEDIR="+t.TempDir(), "no_proxy=*")
 	for i, block := range blocks {
 		ctx, cancel := context.WithTimeout(t.Context(), c.ns.Patience)
-		cmd := exec.CommandContext(ctx, "sh", "-ec", `kubectl() { command "$KUBECTL" --namespace "$NAMESPACE" "$@"; }`+"\n"+block[1])
+		cmd := exec.CommandContext(ctx, "sh", "-ec",
+			`kubectl() { command "$KUBECTL" --namespace "$NAMESPACE" "$@"; }`+"\n"+block[1])
 		cmd.Env = append(os.Environ(), variables...)
 		cmd.WaitDelay = time.Second
 		began := time.Now()

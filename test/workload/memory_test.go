@@ -38,7 +38,8 @@ func TestMemory(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			c := newCluster(t, "wiki")
 			c.ns.Patience = 15 * time.Minute
-			c.create(t, fmt.Sprintf("version: %s\nimage: %s\nsize: nano\ngroups: {%s}", newest.Version, measuredImage, strings.Join(strings.Fields(tt.groups), " ")))
+			c.create(t, fmt.Sprintf("version: %s\nimage: %s\nsize: nano\ngroups: {%s}", newest.Version, measuredImage,
+				strings.Join(strings.Fields(tt.groups), " ")))
 			c.waitReady(t)
 			groups, sizes := c.sizes(t)
 			slots := 0
@@ -106,7 +107,8 @@ func (c *cluster) queryHard(t *testing.T, datasets []*dataset) {
 			for time.Now().Before(end) || sent.Load() < leastQueries {
 				n := int(sent.Add(1))
 				query := fmt.Sprintf(heavyQueries[n%len(heavyQueries)], datasets[n/len(heavyQueries)%len(datasets)].name)
-				if !assert.NoError(t, c.call(t.Context(), c.router("/druid/v2/sql"), object{"query": query, "context": object{"useCache": false}}, new(string)), query) {
+				if !assert.NoError(t, c.call(t.Context(), c.router("/druid/v2/sql"),
+					object{"query": query, "context": object{"useCache": false}}, new(string)), query) {
 					return
 				}
 			}
@@ -131,8 +133,9 @@ func (c *cluster) printMemory(t *testing.T, groups []*api.Group, sizes []sizing.
 			}
 			return fmt.Sprintf("%d + %d × %d", own>>20, size.TaskSlots, peon>>20)
 		}
-		table += fmt.Sprintf("| %s | %s | %s | %d | %s | %s | %d | %d%% |\n", group.Role, group.Spec.Size, sizing.FormatCPU(group.Hardware.MilliCPU), memory.Limit>>20,
-			withPeons(size.Heap, size.PeonHeap), withPeons(size.DirectMemory, size.PeonDirectMemory), memory.PeakResident>>20, 100*memory.PeakResident/memory.Limit)
+		table += fmt.Sprintf("| %s | %s | %s | %d | %s | %s | %d | %d%% |\n", group.Role, group.Spec.Size,
+			sizing.FormatCPU(group.Hardware.MilliCPU), memory.Limit>>20, withPeons(size.Heap, size.PeonHeap),
+			withPeons(size.DirectMemory, size.PeonDirectMemory), memory.PeakResident>>20, 100*memory.PeakResident/memory.Limit)
 	}
 	zooKeeper := records[c.member(0)].Memory
 	t.Logf("in MiB:\n%sZooKeeper: %d of %d", table, zooKeeper.PeakResident>>20, zooKeeper.Limit>>20)

@@ -31,7 +31,8 @@ func (c *cluster) start(t *testing.T, neighbours ...neighbour) {
 	core := c.ns.Client.CoreV1()
 	for _, n := range neighbours {
 		meta := metav1.ObjectMeta{Name: n.name, Labels: map[string]string{"app": n.name}}
-		_, err := core.Secrets(c.ns.Name).Create(t.Context(), &corev1.Secret{ObjectMeta: meta, StringData: n.secret}, metav1.CreateOptions{})
+		_, err := core.Secrets(c.ns.Name).
+			Create(t.Context(), &corev1.Secret{ObjectMeta: meta, StringData: n.secret}, metav1.CreateOptions{})
 		require.NoError(t, err)
 		_, err = core.Services(c.ns.Name).Create(t.Context(), &corev1.Service{
 			ObjectMeta: meta, Spec: corev1.ServiceSpec{Selector: meta.Labels, Ports: []corev1.ServicePort{{Port: n.port}}},
@@ -63,13 +64,23 @@ func (c *cluster) podReady(name string) func(context.Context) error {
 func (n neighbour) pod() corev1.PodSpec {
 	return corev1.PodSpec{
 		SecurityContext: &corev1.PodSecurityContext{
-			RunAsUser: new(int64(1000)), RunAsNonRoot: new(true), SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+			RunAsUser:      new(int64(1000)),
+			RunAsNonRoot:   new(true),
+			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 		},
-		Containers: []corev1.Container{{
-			Name: n.name, Image: n.image, Command: []string{"bash", "-ec", n.script}, SecurityContext: render.RestrictedContainer(),
-			VolumeMounts:   []corev1.VolumeMount{{Name: "tmp", MountPath: "/tmp"}, {Name: "secret", MountPath: "/secret"}},
-			ReadinessProbe: &corev1.Probe{PeriodSeconds: 1, ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(n.port)}}},
-		}},
+		Containers: []corev1.Container{
+			{
+				Name:            n.name,
+				Image:           n.image,
+				Command:         []string{"bash", "-ec", n.script},
+				SecurityContext: render.RestrictedContainer(),
+				VolumeMounts:    []corev1.VolumeMount{{Name: "tmp", MountPath: "/tmp"}, {Name: "secret", MountPath: "/secret"}},
+				ReadinessProbe: &corev1.Probe{
+					PeriodSeconds: 1,
+					ProbeHandler:  corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(n.port)}},
+				},
+			},
+		},
 		Volumes: []corev1.Volume{
 			{Name: "tmp", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}},
 			{Name: "secret", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: n.name}}},
@@ -82,7 +93,8 @@ func ownZooKeeper(connect string) neighbour {
 	return neighbour{
 		name: "zookeeper", image: zooKeeperImage, port: 2181,
 		secret: map[string]string{"connect": connect, "logback.xml": `<configuration><root level="OFF"/></configuration>`},
-		script: `exec java -Xmx128m -XX:+UseSerialGC -Dzookeeper.admin.enableServer=false -cp '/secret:lib/*' org.apache.zookeeper.server.ZooKeeperServerMain 2181 /tmp/data`,
+		script: `exec java -Xmx128m -XX:+UseSerialGC -Dzookeeper.admin.enableServer=false -cp '/secret:lib/*' \
+  org.apache.zookeeper.server.ZooKeeperServerMain 2181 /tmp/data`,
 	}
 }
 
@@ -90,7 +102,8 @@ func ownZooKeeper(connect string) neighbour {
 func postgres(password string) neighbour {
 	return neighbour{
 		name: "postgres", image: postgresImage, port: 5432, secret: map[string]string{"password": password},
-		script: `initdb --pgdata /tmp/data --username druid --pwfile /secret/password --auth scram-sha-256 --encoding UTF8 --no-locale --no-sync
+		script: `initdb --pgdata /tmp/data --username druid --pwfile /secret/password --auth scram-sha-256 \
+  --encoding UTF8 --no-locale --no-sync
 echo 'host all all all scram-sha-256' >> /tmp/data/pg_hba.conf
 exec postgres -D /tmp/data -k /tmp -h '*' -F`,
 	}
@@ -103,8 +116,12 @@ func s3Server(t *testing.T, accessKey, secretKey string) neighbour {
 	}}})
 	require.NoError(t, err)
 	return neighbour{
-		name: "s3", image: s3Image, port: 8333, secret: map[string]string{"s3.json": string(identities), "accessKey": accessKey, "secretKey": secretKey},
-		script: `exec weed -logtostderr server -dir=/tmp -ip=127.0.0.1 -master.telemetry=false -master.volumeSizeLimitMB=64 -volume.max=32 \
+		name:   "s3",
+		image:  s3Image,
+		port:   8333,
+		secret: map[string]string{"s3.json": string(identities), "accessKey": accessKey, "secretKey": secretKey},
+		script: `exec weed -logtostderr server -dir=/tmp -ip=127.0.0.1 -master.telemetry=false \
+  -master.volumeSizeLimitMB=64 -volume.max=32 \
   -s3 -s3.ip.bind=0.0.0.0 -s3.config=/secret/s3.json -s3.port.iceberg=0`,
 	}
 }
@@ -112,7 +129,8 @@ func s3Server(t *testing.T, accessKey, secretKey string) neighbour {
 // weedShell gives one command to the S3 server.
 func (c *cluster) weedShell(t *testing.T, command string) string {
 	t.Helper()
-	output, err := node.Exec(t.Context(), c.ns.Name, "s3", "bash", "-c", `echo "$0" | HOME=/tmp weed shell -master=127.0.0.1:9333`, command)
+	output, err := node.Exec(t.Context(), c.ns.Name, "s3", "bash", "-c",
+		`echo "$0" | HOME=/tmp weed shell -master=127.0.0.1:9333`, command)
 	require.NoError(t, err, output)
 	return output
 }

@@ -49,7 +49,9 @@ type scraper struct {
 func (c *cluster) startPrometheus(t *testing.T) scraper {
 	var exporter string
 	c.eventually(t, func(ctx context.Context) error {
-		pods, err := c.ns.Client.CoreV1().Pods(c.ns.Name).List(ctx, metav1.ListOptions{LabelSelector: api.NameLabel + "=" + render.ExporterPodName})
+		pods, err := c.ns.Client.CoreV1().
+			Pods(c.ns.Name).
+			List(ctx, metav1.ListOptions{LabelSelector: api.NameLabel + "=" + render.ExporterPodName})
 		if err != nil || len(pods.Items) == 0 || pods.Items[0].Status.PodIP == "" {
 			return errors.Join(err, errors.New("the exporter has no address"))
 		}
@@ -60,7 +62,8 @@ func (c *cluster) startPrometheus(t *testing.T) scraper {
 	rules, err := monitoring.WriteRules(dir)
 	require.NoError(t, err)
 	config := filepath.Join(dir, "prometheus.yaml")
-	require.NoError(t, os.WriteFile(config, fmt.Appendf(nil, prometheusConfig, rules, exporter, c.ns.Name, env.HookAddress, c.startConditions(t, dir)), 0o600))
+	require.NoError(t, os.WriteFile(config,
+		fmt.Appendf(nil, prometheusConfig, rules, exporter, c.ns.Name, env.HookAddress, c.startConditions(t, dir)), 0o600))
 	address := freeAddress(t)
 	runUntilEnd(t, address, prometheus, "--config.file", config, "--storage.tsdb.path", dir, "--web.listen-address", address)
 	return scraper{c, address}
@@ -70,13 +73,17 @@ func (c *cluster) startPrometheus(t *testing.T) scraper {
 func (c *cluster) startConditions(t *testing.T, dir string) (address string) {
 	manifest, err := harness.ReadFile(monitoring.Dir + "/conditions.yaml")
 	require.NoError(t, err)
-	rights := slices.DeleteFunc(strings.Split(manifest, "---\n"), func(document string) bool { return strings.Contains(document, "kind: Deployment") })
-	require.NoError(t, c.ns.Apply(t.Context(), strings.ReplaceAll(strings.Join(rights, "---\n"), "namespace: druid-hooks", "namespace: "+c.ns.Name)))
+	rights := slices.DeleteFunc(strings.Split(manifest, "---\n"),
+		func(document string) bool { return strings.Contains(document, "kind: Deployment") })
+	require.NoError(t, c.ns.Apply(t.Context(),
+		strings.ReplaceAll(strings.Join(rights, "---\n"), "namespace: druid-hooks", "namespace: "+c.ns.Name)))
 
 	kubeconfig, err := clientcmd.LoadFromFile(env.Kubeconfig)
 	require.NoError(t, err)
 	for user := range kubeconfig.AuthInfos {
-		kubeconfig.AuthInfos[user] = &clientcmdapi.AuthInfo{Token: strings.TrimSpace(c.kubectl(t, "create", "token", "druid-conditions"))}
+		kubeconfig.AuthInfos[user] = &clientcmdapi.AuthInfo{
+			Token: strings.TrimSpace(c.kubectl(t, "create", "token", "druid-conditions")),
+		}
 	}
 	require.NoError(t, clientcmd.WriteToFile(*kubeconfig, filepath.Join(dir, "kubeconfig")))
 

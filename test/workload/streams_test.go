@@ -32,7 +32,8 @@ log.dirs=/tmp/data
 log.cleaner.enable=false
 log.retention.ms=-1
 offsets.topic.replication.factor=1`},
-		script: kafkaJava + ` kafka.tools.StorageTool format --cluster-id druidHooksTestClusterA --config /secret/server.properties
+		script: kafkaJava + ` kafka.tools.StorageTool format --cluster-id druidHooksTestClusterA \
+  --config /secret/server.properties
 exec ` + kafkaJava + ` kafka.Kafka /secret/server.properties`,
 	}
 }

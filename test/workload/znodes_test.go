@@ -32,7 +32,8 @@ func connect(t *testing.T, address string) *zk.Conn {
 		return node.Dial(ctx, network, address)
 	}
 	// The client would look a name up itself, so it is given an address that dial ignores.
-	session, _, err := zk.Connect([]string{"127.0.0.1:2181"}, 20*time.Second, zk.WithDialer(dial), zk.WithLogger(log.New(io.Discard, "", 0)))
+	session, _, err := zk.Connect([]string{"127.0.0.1:2181"}, 20*time.Second, zk.WithDialer(dial),
+		zk.WithLogger(log.New(io.Discard, "", 0)))
 	require.NoError(t, err)
 	t.Cleanup(session.Close)
 	return session
@@ -76,7 +77,8 @@ func (w *writer) during(t *testing.T, change func()) {
 		changed()
 		writing.Wait()
 		assert.Greater(t, len(w.acknowledged), before)
-		t.Logf("%d writes acknowledged; the longest pause was %s", len(w.acknowledged)-before, longestPause.Round(100*time.Millisecond))
+		t.Logf("%d writes acknowledged; the longest pause was %s", len(w.acknowledged)-before,
+			longestPause.Round(100*time.Millisecond))
 	}()
 	change()
 }
@@ -99,7 +101,8 @@ func (c *cluster) assertEnsemble(t *testing.T, members int, w *writer) {
 			return err
 		})
 		session.Close()
-		assert.Equal(t, members, strings.Count(string(config), ":participant"), "%s knows the voters\n%s", c.member(ordinal), config)
+		assert.Equal(t, members, strings.Count(string(config), ":participant"), "%s knows the voters\n%s", c.member(ordinal),
+			config)
 		slices.Sort(present)
 		lost := slices.DeleteFunc(slices.Clone(w.acknowledged), func(name string) bool {
 			_, found := slices.BinarySearch(present, name)
