@@ -57,7 +57,10 @@ func TestWhatWasReleasedIsStillThere(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			today := list(t, Product{Binary: binary, Source: root})
 			for _, commit := range releases(t) {
-				gone := slices.DeleteFunc(released(t, commit, name), func(fact string) bool { return slices.Contains(today, fact) })
+				gone := slices.DeleteFunc(released(t, commit, name), func(fact string) bool {
+					// A required field may become optional.
+					return slices.Contains(today, fact) || slices.Contains(today, strings.Replace(fact, ": required", ": optional", 1))
+				})
 				assert.Empty(t, strings.Join(gone, "\n"), "%s had these", commit)
 			}
 		})
