@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -183,10 +184,10 @@ func (s *scenario) linger() {
 	s.t.Helper()
 	for range 2 {
 		time.Sleep(time.Second)
-		// Metacontroller puts this back at the end of its next sync.
-		must(s.Clusters().Patch(s.ctx, s.cluster, types.MergePatchType, []byte(`{"status":{"observedGeneration":null}}`), metav1.PatchOptions{}, "status"))(s)
+		// Metacontroller puts this back at the end of its next sync, and the hook never reads it.
+		must(s.Clusters().Patch(s.ctx, s.cluster, types.MergePatchType, []byte(`{"status":{"pods":null}}`), metav1.PatchOptions{}, "status"))(s)
 		s.provokeSync()
-		eventually(s, "a sync has ended", true, func() bool { return s.status().ObservedGeneration > 0 })
+		eventually(s, "a sync has ended", true, func() bool { return s.status().Pods != "" })
 	}
 }
 
@@ -204,6 +205,10 @@ func (s *scenario) writesSince(start time.Time) controlplane.Writes {
 // assertAtRest checks that syncs write nothing but the status that linger disturbs.
 func (s *scenario) assertAtRest() {
 	s.t.Helper()
+	// A pod keeps a step in the status until it has been ready for minReadySeconds.
+	eventually(s, "a pod is new", false, func() bool {
+		return slices.ContainsFunc(s.status().Steps, func(step api.StepStatus) bool { return strings.HasSuffix(step.Name, "/pods") })
+	})
 	s.linger()
 	start, status, log := time.Now(), s.status(), s.HookLog()
 	s.provokeSync()
