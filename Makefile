@@ -18,8 +18,9 @@ GO_BUILD = CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags '-s -w -X m
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-18s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
-build: ## Build bin/druid-hooks
+build: ## Build bin/druid-hooks, and the kubectl plugin bin/kubectl-druid
 	$(GO_BUILD) -o bin/druid-hooks ./cmd/druid-hooks
+	ln -sf druid-hooks bin/kubectl-druid
 
 run: build ## Serve the hooks on LISTEN
 	bin/druid-hooks serve --listen $(LISTEN) --log-format console
@@ -85,6 +86,7 @@ dist: ## Write a source archive, and one with the binary for each of PLATFORMS, 
 	set -e; for platform in $(PLATFORMS); do \
 		name=druid-hooks-$(VERSION)-$${platform%/*}-$${platform#*/}; \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(GO_BUILD) -o dist/$$name/druid-hooks ./cmd/druid-hooks; \
+		ln -s druid-hooks dist/$$name/kubectl-druid; \
 		cp -R LICENSE README.md docs examples manifests dist/$$name; \
 		tar -czf dist/$$name.tar.gz -C dist $$name; rm -r dist/$$name; \
 	done

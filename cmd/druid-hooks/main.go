@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -16,7 +17,11 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// After the first signal, a second one ends the process at once.
 	context.AfterFunc(ctx, stop)
-	err := newRootCommand().ExecuteContext(ctx)
+	root := newRootCommand()
+	if filepath.Base(os.Args[0]) == "kubectl-druid" {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl druid"}
+	}
+	err := root.ExecuteContext(ctx)
 	var code exitCode
 	if err != nil && !errors.As(err, &code) {
 		fmt.Fprintln(os.Stderr, "druid-hooks:", err)
@@ -40,7 +45,7 @@ func newRootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		newServeCommand(), newTaskCommand(), newAgentCommand(), newPodCommand(), newExporterCommand(),
-		newRenderCommand(), newSizeCommand(), newPlanCommand(), newImportCommand(), newVersionCommand(),
+		newRenderCommand(), newSizeCommand(), newPlanCommand(), newImportCommand(), newStatusCommand(), newVersionCommand(),
 	)
 	return root
 }

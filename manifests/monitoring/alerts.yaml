@@ -37,6 +37,40 @@ spec:
           annotations:
             summary: Disks of {{ $labels.namespace }}/{{ $labels.druid_cluster }} are not reaching the size in the spec.
             runbook: Read the condition VolumesReady in `kubectl describe druidcluster`, which has the claim's own message. Check the quota and the StorageClass.
+        - alert: DruidSegmentsUnavailable
+          expr: max by (namespace, druid_cluster) (druid_cluster_condition_info{condition="DruidHealthy", reason="SegmentsUnavailable"})
+          for: 10m
+          labels: {severity: critical}
+          annotations:
+            summary: Queries to {{ $labels.namespace }}/{{ $labels.druid_cluster }} succeed without some of their rows.
+            runbook: Run `kubectl druid status`, which names the datasources. Check that each tier of their load rules has a Historical with room.
+        - alert: DruidUnhealthy
+          # Its clock runs on when the reason changes.
+          expr: |
+            max by (namespace, druid_cluster) (druid_cluster_condition_info{condition="DruidHealthy", status="False"})
+              unless on (namespace, druid_cluster) ALERTS{alertname="DruidSegmentsUnavailable", alertstate="firing"}
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: Druid in {{ $labels.namespace }}/{{ $labels.druid_cluster }} is not healthy.
+            runbook: Run `kubectl druid status`, which names the missing leader, the pod that keeps crashing or the servers that have not joined.
+        - alert: DruidHealthUnknown
+          expr: |
+            max by (namespace, druid_cluster) (
+              druid_cluster_condition_info{condition="DruidHealthy", status="Unknown", reason!~"Stopped|AgentDisabled"}
+            )
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: The agent of {{ $labels.namespace }}/{{ $labels.druid_cluster }} does not report, so Historicals do not restart and disks do not grow by themselves.
+            runbook: Read the condition DruidHealthy in `kubectl describe druidcluster`, and the log of the cluster's agent.
+        - alert: DruidAutoGrowAtCeiling
+          expr: max by (namespace, druid_cluster) (druid_cluster_condition_info{condition="VolumesReady", reason="AutoGrowCeiling"})
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: A segment cache of {{ $labels.namespace }}/{{ $labels.druid_cluster }} is filling up, and its disks may grow no further.
+            runbook: Raise the volume's autoGrow.upTo, add replicas, or keep less in the tier with spec.rules.
         - alert: DruidSegmentCacheNearlyFull
           expr: |
             sum by (namespace, druid_cluster, server) (max by (namespace, druid_cluster, server, datasource) (druid_segment_cache_used_bytes))

@@ -142,3 +142,85 @@ tests:
             exp_annotations:
               summary: "No druid-hooks pod answers Prometheus, so edits may not be applied and statuses may be stale."
               runbook: "Check `kubectl -n druid-hooks get pods`, and that the NetworkPolicy druid-hooks admits your Prometheus. Running Druid pods are not affected."
+
+  - name: unavailable segments, beside some that load and some that lack a copy
+    interval: 1m
+    input_series:
+      - series: druid_cluster_condition_info{namespace="analytics", druid_cluster="wiki", condition="DruidHealthy", status="False", reason="SegmentsUnavailable"}
+        values: 1x30
+      - series: druid_cluster_condition_info{namespace="analytics", druid_cluster="brief", condition="DruidHealthy", status="False", reason="SegmentsUnavailable"}
+        values: 1x3 stale
+      - series: druid_cluster_condition_info{namespace="analytics", druid_cluster="thin", condition="DruidHealthy", status="True", reason="UnderReplicated"}
+        values: 1x30
+    alert_rule_test:
+      - alertname: DruidSegmentsUnavailable
+        eval_time: 9m
+        exp_alerts: []
+      - alertname: DruidSegmentsUnavailable
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {namespace: analytics, druid_cluster: wiki, severity: critical}
+            exp_annotations:
+              summary: "Queries to analytics/wiki succeed without some of their rows."
+              runbook: "Run `kubectl druid status`, which names the datasources. Check that each tier of their load rules has a Historical with room."
+
+  - name: a Druid that is unhealthy for changing reasons, beside one that has another alert
+    interval: 1m
+    input_series:
+      - series: druid_cluster_condition_info{namespace="analytics", druid_cluster="wiki", condition="DruidHealthy", status="False", reason="NoLeader"}
+        values: 1x7 stale
+      - series: druid_cluster_condition_info{namespace="analytics", druid_cluster="wiki", condition="DruidHealthy", status="False", reason="CrashLoop"}
+        values: _x8 1x30
+      - series: druid_cluster_condition_info{namespace="analytics", druid_cluster="short", condition="DruidHealthy", status="False", reason="SegmentsUnavailable"}
+        values: 1x30
+    alert_rule_test:
+      - alertname: DruidUnhealthy
+        eval_time: 14m
+        exp_alerts: []
+      - alertname: DruidUnhealthy
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {namespace: analytics, druid_cluster: wiki, severity: warning}
+            exp_annotations:
+              summary: "Druid in analytics/wiki is not healthy."
+              runbook: "Run `kubectl druid status`, which names the missing leader, the pod that keeps crashing or the servers that have not joined."
+
+  - name: a silent agent, beside a disabled one and a stopped cluster
+    interval: 1m
+    input_series:
+      - series: druid_cluster_condition_info{namespace="analytics", druid_cluster="wiki", condition="DruidHealthy", status="Unknown", reason="NoReport"}
+        values: 1x30
+      - series: druid_cluster_condition_info{namespace="analytics", druid_cluster="bare", condition="DruidHealthy", status="Unknown", reason="AgentDisabled"}
+        values: 1x30
+      - series: druid_cluster_condition_info{namespace="analytics", druid_cluster="off", condition="DruidHealthy", status="Unknown", reason="Stopped"}
+        values: 1x30
+    alert_rule_test:
+      - alertname: DruidHealthUnknown
+        eval_time: 14m
+        exp_alerts: []
+      - alertname: DruidHealthUnknown
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {namespace: analytics, druid_cluster: wiki, severity: warning}
+            exp_annotations:
+              summary: "The agent of analytics/wiki does not report, so Historicals do not restart and disks do not grow by themselves."
+              runbook: "Read the condition DruidHealthy in `kubectl describe druidcluster`, and the log of the cluster's agent."
+
+  - name: a disk at its ceiling, beside one that waits for its next step
+    interval: 1m
+    input_series:
+      - series: druid_cluster_condition_info{namespace="analytics", druid_cluster="wiki", condition="VolumesReady", status="False", reason="AutoGrowCeiling"}
+        values: 1x30
+      - series: druid_cluster_condition_info{namespace="analytics", druid_cluster="busy", condition="VolumesReady", status="True", reason="AutoGrowWaiting"}
+        values: 1x30
+    alert_rule_test:
+      - alertname: DruidAutoGrowAtCeiling
+        eval_time: 4m
+        exp_alerts: []
+      - alertname: DruidAutoGrowAtCeiling
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {namespace: analytics, druid_cluster: wiki, severity: warning}
+            exp_annotations:
+              summary: "A segment cache of analytics/wiki is filling up, and its disks may grow no further."
+              runbook: "Raise the volume's autoGrow.upTo, add replicas, or keep less in the tier with spec.rules."

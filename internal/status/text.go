@@ -1,0 +1,171 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+)
+
+// Text is the page for people. Ages are counted up to now.
+func (s *Summary) Text(now time.Time) string {
+	var steps, waits []string
+	for _, step := range s.Steps {
+		steps = append(steps, step.Message+age(step.Since, now))
+	}
+	for _, wait := range s.Waits {
+		waits = append(waits, fmt.Sprintf("%s at the gate %s%s: %s", cmp.Or(wait.Pods, wait.Group), wait.Name, age(&wait.Since, now), wait.Message))
+	}
+	parts := []string{
+		s.headline(), s.groupTable(), s.diskTable(), s.druid(),
+		list("Under way", steps), list("Waiting", waits), list("What to do", s.ToDo), list("Warnings", s.Warnings),
+	}
+	return printable(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n"))
+}
+
+// printable keeps a line of a pod's log from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+func age(since *metav1.Time, now time.Time) string {
+	if since.IsZero() {
+		return ""
+	}
+	return " (for " + duration.HumanDuration(max(now.Sub(since.Time), 0)) + ")"
+}
+
+func list(title string, items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return title + ":\n  - " + strings.Join(items, "\n  - ") + "\n"
+}
+
+// table takes rows whose cells are separated by tabs.
+func table(header string, rows []string) string {
+	if len(rows) == 0 {
+		return ""
+	}
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
+	fmt.Fprintln(w, header+"\n"+strings.Join(rows, "\n"))
+	_ = w.Flush() // a Builder takes everything
+	return text.String()
+}
+
+func (s *Summary) headline() string {
+	name := s.Namespace + "/" + s.Name + ": " + string(s.State)
+	switch {
+	case len(s.Conditions) == 0:
+		return name + ". It has no status yet.\n"
+	case s.State == Behind:
+		return fmt.Sprintf("%s. The spec is at generation %d, and what follows describes generation %d.\n",
+			name, s.Generation, s.ObservedGeneration)
+	case s.State == Stalled:
+		name += " (" + s.condition(api.Stalled).Reason + ")"
+	case s.State == Working:
+		name += " (" + s.condition(api.Reconciling).Reason + ")"
+	}
+	return name + ", " + s.Pods + " pods ready\n"
+}
+
+func (s *Summary) groupTable() string {
+	var rows []string
+	for _, g := range s.Groups {
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%d/%d\t%d\t%s", g.Name, g.Role, g.Ready, g.Replicas, g.UpToDate, cmp.Or(g.Version, "-")))
+	}
+	return table("GROUP\tROLE\tREADY\tUP TO DATE\tVERSION", rows)
+}
+
+func (s *Summary) diskTable() string {
+	var rows []string
+	for _, disk := range s.Disks {
+		rows = append(rows, fmt.Sprintf("%s/%s\t%d\t%s\t%s\t%s",
+			disk.Group, disk.Volume, len(disk.Claims), disk.size(), cmp.Or(disk.UpTo, "-"), s.use(disk)))
+	}
+	text := table("DISK\tCLAIMS\tSIZE\tGROWS UP TO\tSEGMENTS ON THE FULLEST", rows)
+	if len(s.UnusedClaims) > 0 {
+		text += "Unused claims, which are kept: " + strings.Join(s.UnusedClaims, ", ") + "\n"
+	}
+	return text
+}
+
+func (d Disk) smallest() Claim {
+	return slices.MinFunc(d.Claims, func(a, b Claim) int { return a.Capacity.Cmp(b.Capacity) })
+}
+
+func (d Disk) size() string {
+	least := d.smallest()
+	switch most := slices.MaxFunc(d.Claims, func(a, b Claim) int { return a.Capacity.Cmp(b.Capacity) }); {
+	case least.Capacity.IsZero():
+		return least.Request.String() + ", not bound"
+	case least.Capacity.Cmp(least.Request) < 0:
+		return least.Capacity.String() + ", growing to " + least.Request.String()
+	case least.Capacity.Cmp(most.Capacity) < 0:
+		return least.Capacity.String() + " to " + most.Capacity.String()
+	}
+	return least.Capacity.String()
+}
+
+// use is known for a group as a whole, so with several disks the first row has it.
+func (s *Summary) use(disk Disk) string {
+	own := slices.DeleteFunc(slices.Clone(s.Disks), func(other Disk) bool { return other.Group != disk.Group })
+	i := slices.IndexFunc(s.Caches, func(cache api.DiskUse) bool { return cache.Group == disk.Group })
+	if i < 0 || own[0].Volume != disk.Volume {
+		return "-"
+	}
+	cache, capacity := s.Caches[i], disk.smallest().Capacity
+	text := byteSize(cache.UsedBytes)
+	if len(own) > 1 {
+		text += " on all its disks"
+	} else if !capacity.IsZero() {
+		text += fmt.Sprintf(" (%.0f%%)", 100*float64(cache.UsedBytes)/capacity.AsApproximateFloat64())
+	}
+	if cache.WaitingBytes > 0 {
+		text += ", and no room for " + byteSize(cache.WaitingBytes)
+	}
+	return text
+}
+
+func byteSize(bytes int64) string {
+	size, units := float64(bytes), []string{"B", "Ki", "Mi", "Gi", "Ti", "Pi"}
+	for ; size >= 1024 && len(units) > 1; size /= 1024 {
+		units = units[1:]
+	}
+	return strings.TrimSuffix(strconv.FormatFloat(size, 'f', 1, 64), ".0") + units[0]
+}
+
+func (s *Summary) druid() string {
+	condition := s.condition(api.DruidHealthy)
+	verdict, known := map[metav1.ConditionStatus]string{
+		metav1.ConditionTrue: "Druid is healthy", metav1.ConditionFalse: "Druid is not healthy", metav1.ConditionUnknown: "Druid's health is unknown",
+	}[condition.Status]
+	if !known {
+		return ""
+	}
+	items := lines(condition)
+	if health := s.Druid; health != nil && health.Error == "" {
+		items = append(items,
+			fmt.Sprintf("leaders: %s (Coordinator), %s (Overlord)", cmp.Or(health.CoordinatorLeader, "none"), cmp.Or(health.OverlordLeader, "none")),
+			fmt.Sprintf("task slots: %d of %d in use", health.UsedTaskSlots, health.TaskSlots))
+		for _, tier := range health.Tiers {
+			items = append(items, fmt.Sprintf("tier %s: %d%% of its cache in use, servers: %d", tier.Name, tier.UsedPercent, tier.Servers))
+		}
+	}
+	return list(verdict, items)
+}
