@@ -102,8 +102,8 @@ func newDrainCommand() *cobra.Command {
 
 func newLeaveCommand() *cobra.Command {
 	command := &cobra.Command{Use: "leave", Short: "Wait until this Historical may stop", Args: cobra.NoArgs}
-	// A Transport of our own uses no proxy.
-	pod, leave := ownPodFlags(command), &inpod.Leave{Clock: inpod.WallClock{}, Transport: &http.Transport{DisableKeepAlives: true}}
+	noProxy := &http.Transport{DisableKeepAlives: true}
+	pod, leave := ownPodFlags(command), &inpod.Leave{Clock: inpod.WallClock{}, Transport: noProxy}
 	agent := command.Flags().String("agent", "", "the URL of the agent's Service")
 	command.Flags().DurationVar(&leave.Timeout, "timeout", time.Minute, "the longest wait for the agent")
 	command.Flags().DurationVar(&leave.Delay, "delay", 0, "the wait that follows")

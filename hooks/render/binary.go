@@ -68,7 +68,8 @@ func mountBinary(c *corev1.Container) (needed bool) {
 		return false
 	}
 	if !slices.ContainsFunc(c.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == api.BinaryPath }) {
-		c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: api.BinaryVolume, MountPath: api.BinaryPath, ReadOnly: true})
+		c.VolumeMounts = append(c.VolumeMounts,
+			corev1.VolumeMount{Name: api.BinaryVolume, MountPath: api.BinaryPath, ReadOnly: true})
 	}
 	return true
 }

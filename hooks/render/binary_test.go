@@ -82,6 +82,8 @@ func TestADownloadUsesDruidsProxy(t *testing.T) {
 		containers: [{name: druid, env: [{name: GATE, value: gate}, {name: OTHER, value: b},
 			{name: https_proxy, value: "http://$(GATE)"}, {name: NO_PROXY, value: c}]}]}}`), "broker")
 	assert.Equal(t,
-		[]corev1.EnvVar{{Name: "GATE", Value: "gate"}, {Name: "https_proxy", Value: "http://$(GATE)"}, {Name: "no_proxy", Value: "own"}},
+		[]corev1.EnvVar{
+			{Name: "GATE", Value: "gate"}, {Name: "https_proxy", Value: "http://$(GATE)"}, {Name: "no_proxy", Value: "own"},
+		},
 		pod.Spec.InitContainers[1].Env)
 }

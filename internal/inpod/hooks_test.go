@@ -82,7 +82,7 @@ func TestLeave(t *testing.T) {
 		},
 		"it gives up on an agent that cannot tell": {yes: never, status: 503, waits: 5 * time.Minute, fails: "503"},
 		"no Service means no agent":                {yes: never, agentErr: &net.DNSError{IsNotFound: true}},
-		"a failure of DNS does not":                {yes: time.Minute, agentErr: &net.DNSError{IsTimeout: true}, waits: time.Minute},
+		"a failure of DNS does not":                {yes: time.Minute, agentErr: &net.DNSError{}, waits: time.Minute},
 		"a Druid that is down waits for nothing":   {yes: never, status: 409, druidErr: syscall.ECONNREFUSED},
 		"nor does one that hangs":                  {yes: never, status: 409, druidErr: context.DeadlineExceeded},
 		"one that cannot be understood still does": {yes: time.Minute, status: 409, druidErr: io.EOF, waits: time.Minute},
