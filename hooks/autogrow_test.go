@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/internal/task"
@@ -220,6 +221,9 @@ func TestSparePodsThatDoNotHelpAreAddedOnce(t *testing.T) {
 		return report
 	}
 	f.Settle().RequireCondition(api.Stalled, "True", "OnlyCopies")
+	f.SizeClaim("data-wiki-hot-2", "13Gi", "10Gi")
+	assert.Contains(t, fixture.ChildrenOf[corev1.ConfigMap](f.Sync(), "ConfigMap")["wiki-hot-cache"].Data["locations"], "12562779339",
+		"a spare pod's claim does not lower the cache")
 	f.Edit("groups: {hot: {replicas: -1}}")
 	f.Settle()
 	assert.Equal(t, []string{"hot to 3"}, story(f))
@@ -245,5 +249,6 @@ func TestAutoGrowIsRefusedWhereItCannotWork(t *testing.T) {
 			fixture.Fresh(t, test.spec).Sync().RequireCondition(api.SpecValid, "False", "InvalidSpec", test.says)
 		})
 	}
-	fixture.Fresh(t, "agent: {disabled: true}, "+growing).Sync().RequireCondition(api.SpecValid, "True", "ValidWithWarnings", "no effect")
+	a := fixture.Fresh(t, "agent: {disabled: true}, "+growing).Sync()
+	a.RequireCondition(api.SpecValid, "True", "ValidWithWarnings", "no effect")
 }

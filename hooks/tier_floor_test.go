@@ -50,7 +50,9 @@ spec: {minReplicas: 1, scaleTargetRef: {kind: StatefulSet, name: wiki-hot}}}`)
 
 func TestAFaultyTierFloorKeepsOnlyHistoricalsFromShrinking(t *testing.T) {
 	for floor, says := range map[string]string{
-		"historical/warm: 9": "no group is in the tier", "historical/: 1": "no group is in the tier", "historical/hot: 1001": "out of range",
+		"historical/warm: 9":   "no group is in the tier",
+		"historical/: 1":       "no group is in the tier",
+		"historical/hot: 1001": "out of range",
 	} {
 		f := fixture.Running(t, hotTier)
 		f.Edit("minReplicas: {router: 2, " + floor + "}, groups: {hot: {replicas: 1}, broker: {replicas: 1}}")
@@ -58,5 +60,6 @@ func TestAFaultyTierFloorKeepsOnlyHistoricalsFromShrinking(t *testing.T) {
 		a.RequireCondition(api.SpecValid, "False", "InvalidSpec", says)
 		assert.Equal(t, []int32{2, 1, 2}, []int32{a.Replicas("hot"), a.Replicas("broker"), a.Replicas("router")}, floor)
 	}
-	fixture.Fresh(t, "minReplicas: {broker/hot: 1}").Sync().RequireCondition(api.SpecValid, "False", "InvalidSpec", "only Historicals")
+	a := fixture.Fresh(t, "minReplicas: {broker/hot: 1}").Sync()
+	a.RequireCondition(api.SpecValid, "False", "InvalidSpec", "only Historicals")
 }

@@ -72,7 +72,8 @@ func (r *resolver) autoGrow(g *Group, v *Volume, spec *AutoGrowSpec) {
 	case set:
 		r.Add(field, "remove one of the two", "Druid would not use the space, because %s sets the cache's size", byHand)
 	case v.CachePath == "":
-		r.Add(field, "remove it, or give the volume a segmentCachePath", "only the use of a segment cache is known, and this volume has none")
+		r.Add(field, "remove it, or give the volume a segmentCachePath",
+			"only the use of a segment cache is known, and this volume has none")
 	}
 	grow := &AutoGrow{WhenUsed: defaultWhenUsed, MinInterval: r.duration(field+".minInterval", spec.MinInterval, defaultMinInterval)}
 	var ok bool

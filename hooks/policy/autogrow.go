@@ -161,7 +161,8 @@ func (g *autoGrowth) unfinished() bool {
 func (g *Group) hasItsDisks() bool {
 	return !g.Recreating && !g.Live.Terminating() && !slices.ContainsFunc(g.Rendered.Spec.Volumes, func(v api.Volume) bool {
 		template := g.Live.ClaimTemplate(v.Name)
-		return v.CachePath != "" && !v.Ephemeral && (template == nil || compare(size(template), v.Size) < 0 || compare(v.Granted, v.Size) < 0)
+		behind := template == nil || compare(size(template), v.Size) < 0 || compare(v.Granted, v.Size) < 0
+		return v.CachePath != "" && !v.Ephemeral && behind
 	})
 }
 

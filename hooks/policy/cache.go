@@ -29,7 +29,8 @@ func SegmentCache(v *View, outcomes Outcomes) (d Decision) {
 		if now := api.Checksum(causes...); now != restart || (g.Live.Fresh() && g.Live.Status.Replicas == 0) {
 			d.SetMark(g, api.CacheMark, strconv.FormatInt(cache.Limit, 10)+"@"+now)
 		} else if limit < cache.Limit && g.Rendered.Spec.AutoGrows() {
-			d.Report(api.RestartPending, Notice, "CacheGrown", "%s: its disks have grown, and autoGrow restarts it to use the space", g.Name)
+			d.Report(api.RestartPending, Notice, "CacheGrown",
+				"%s: its disks have grown, and autoGrow restarts it to use the space", g.Name)
 		} else if limit < cache.Limit {
 			d.Report(api.RestartPending, Notice, "CacheGrown", "%s: the segment cache may now hold %d bytes, and its pods started "+
 				"with %d; the next restart uses the space (set spec.groups.%s.restartedAt, or restartAfterGrowth)",
@@ -55,7 +56,8 @@ func (g *Group) cacheOutgrown() bool {
 	return g.Rendered.Cache != nil && restart != "" && limit < g.Rendered.Cache.Limit
 }
 
-// cacheToRestartFor is the limit that restartAfterGrowth or autoGrow asks a restart for, once a starting pod would read it, or "".
+// cacheToRestartFor is the limit that restartAfterGrowth or autoGrow asks a restart for,
+// once a starting pod would read it, or "".
 func (v *View) cacheToRestartFor(g *Group) string {
 	// A rollout holds the claim templates back, and autoGrow's may need new pods of the grown size.
 	wanted := g.Rendered.Spec.Spec.RestartAfterGrowth

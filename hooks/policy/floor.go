@@ -58,7 +58,9 @@ func (v *View) floors() (floors []floor) {
 
 // inTier lists the Historical groups that the spec puts in a tier.
 func (v *View) inTier(tier string) []*Group {
-	return slices.DeleteFunc(v.WithRole(api.Historical), func(g *Group) bool { return g.Rendered == nil || g.Rendered.Spec.Tier() != tier })
+	return slices.DeleteFunc(v.WithRole(api.Historical), func(g *Group) bool {
+		return g.Rendered == nil || g.Rendered.Spec.Tier() != tier
+	})
 }
 
 func (v *View) floorsApply(role api.Role) bool {

@@ -39,7 +39,9 @@ func (f *volumeFit) all() {
 			if template := templateOf(live, v.Name); template != nil {
 				subject.Volume = v.Name
 				f.fit(v, template, claims, live, f.Scopes.Keep(api.Volumes, subject))
-				count, templateSize = max(count, live.RunningReplicas()), size(template)
+				// A spare pod's old claim may get its size only as it is mounted, and the pod must start with the grown cache.
+				spares, _ := live.Count(api.SpareMark)
+				count, templateSize = max(count, live.RunningReplicas()-spares), size(template)
 			} else if len(claims) > 0 {
 				v.Size = sizeBeside(v, claims)
 				templateSize = v.Size

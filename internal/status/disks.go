@@ -32,7 +32,8 @@ func disks(c *cluster, sets []appsv1.StatefulSet, claims []corev1.PersistentVolu
 	byStem := map[string][]Claim{}
 	for _, claim := range claims {
 		if stem, _, ok := api.SplitOrdinal(claim.Name); ok && !slices.Contains(c.Status.UnusedClaims, claim.Name) {
-			byStem[stem] = append(byStem[stem], Claim{claim.Name, *claim.Spec.Resources.Requests.Storage(), *claim.Status.Capacity.Storage()})
+			request, capacity := claim.Spec.Resources.Requests.Storage(), claim.Status.Capacity.Storage()
+			byStem[stem] = append(byStem[stem], Claim{claim.Name, *request, *capacity})
 		}
 	}
 	for _, set := range sets {

@@ -78,7 +78,8 @@ func readCaches(ctx context.Context, kube Kube, c *cluster) ([]api.DiskUse, erro
 		return nil, nil
 	}
 	var holder corev1.ConfigMap
-	err := kube.Get(ctx, task.Target{APIVersion: "v1", Resource: "configmaps", Name: api.Identity{Name: c.Name}.ReportConfigMap()}, &holder)
+	name := api.Identity{Name: c.Name}.ReportConfigMap()
+	err := kube.Get(ctx, task.Target{APIVersion: "v1", Resource: "configmaps", Name: name}, &holder)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return nil, err
 	}

@@ -84,8 +84,9 @@ type Wait struct {
 func summarize(c *cluster) *Summary {
 	status := &c.Status
 	s := &Summary{
-		Name: c.Name, Namespace: c.Namespace, Generation: c.Generation, ObservedGeneration: status.ObservedGeneration, Pods: status.Pods,
-		UnusedClaims: status.UnusedClaims, Druid: status.Druid, Warnings: status.Warnings, Conditions: status.Conditions,
+		Name: c.Name, Namespace: c.Namespace, Generation: c.Generation, ObservedGeneration: status.ObservedGeneration,
+		Pods: status.Pods, UnusedClaims: status.UnusedClaims, Druid: status.Druid,
+		Warnings: status.Warnings, Conditions: status.Conditions,
 	}
 	for _, g := range status.Groups {
 		group := Group{g.Name, g.Role, g.Version, g.Replicas, g.ReadyReplicas, upToDate(g, status.Steps)}
@@ -157,7 +158,9 @@ func lines(condition metav1.Condition) []string {
 
 // isWait says whether a line of a condition only repeats a gate.
 func (s *Summary) isWait(line string) bool {
-	return slices.ContainsFunc(s.Waits, func(w Wait) bool { return strings.HasPrefix(line, w.Group+": ") && strings.HasSuffix(line, w.Message) })
+	return slices.ContainsFunc(s.Waits, func(w Wait) bool {
+		return strings.HasPrefix(line, w.Group+": ") && strings.HasSuffix(line, w.Message)
+	})
 }
 
 func (s *Summary) isStep(line string) bool {
@@ -168,7 +171,7 @@ func (s *Summary) isStep(line string) bool {
 func (s *Summary) listSteps(groups []api.GroupStatus) {
 	for _, g := range groups {
 		line := g.Name + ": " + g.Step
-		if g.Step != "" && !slices.ContainsFunc(g.Gates, func(gate api.GateStatus) bool { return strings.HasSuffix(g.Step, gate.Message) }) {
+		if g.Step != "" && !s.isWait(line) {
 			s.Steps = append(s.Steps, Step{line, g.Since})
 		}
 	}

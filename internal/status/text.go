@@ -23,7 +23,8 @@ func (s *Summary) Text(now time.Time) string {
 		steps = append(steps, step.Message+age(step.Since, now))
 	}
 	for _, wait := range s.Waits {
-		waits = append(waits, fmt.Sprintf("%s at the gate %s%s: %s", cmp.Or(wait.Pods, wait.Group), wait.Name, age(&wait.Since, now), wait.Message))
+		waits = append(waits, fmt.Sprintf("%s at the gate %s%s: %s",
+			cmp.Or(wait.Pods, wait.Group), wait.Name, age(&wait.Since, now), wait.Message))
 	}
 	parts := []string{
 		s.headline(), s.groupTable(), s.diskTable(), s.druid(),
@@ -87,7 +88,8 @@ func (s *Summary) headline() string {
 func (s *Summary) groupTable() string {
 	var rows []string
 	for _, g := range s.Groups {
-		rows = append(rows, fmt.Sprintf("%s\t%s\t%d/%d\t%d\t%s", g.Name, g.Role, g.Ready, g.Replicas, g.UpToDate, cmp.Or(g.Version, "-")))
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%d/%d\t%d\t%s",
+			g.Name, g.Role, g.Ready, g.Replicas, g.UpToDate, cmp.Or(g.Version, "-")))
 	}
 	return table("GROUP\tROLE\tREADY\tUP TO DATE\tVERSION", rows)
 }
@@ -153,7 +155,9 @@ func byteSize(bytes int64) string {
 func (s *Summary) druid() string {
 	condition := s.condition(api.DruidHealthy)
 	verdict, known := map[metav1.ConditionStatus]string{
-		metav1.ConditionTrue: "Druid is healthy", metav1.ConditionFalse: "Druid is not healthy", metav1.ConditionUnknown: "Druid's health is unknown",
+		metav1.ConditionTrue:    "Druid is healthy",
+		metav1.ConditionFalse:   "Druid is not healthy",
+		metav1.ConditionUnknown: "Druid's health is unknown",
 	}[condition.Status]
 	if !known {
 		return ""
@@ -161,7 +165,8 @@ func (s *Summary) druid() string {
 	items := lines(condition)
 	if health := s.Druid; health != nil && health.Error == "" {
 		items = append(items,
-			fmt.Sprintf("leaders: %s (Coordinator), %s (Overlord)", cmp.Or(health.CoordinatorLeader, "none"), cmp.Or(health.OverlordLeader, "none")),
+			fmt.Sprintf("leaders: %s (Coordinator), %s (Overlord)",
+				cmp.Or(health.CoordinatorLeader, "none"), cmp.Or(health.OverlordLeader, "none")),
 			fmt.Sprintf("task slots: %d of %d in use", health.UsedTaskSlots, health.TaskSlots))
 		for _, tier := range health.Tiers {
 			items = append(items, fmt.Sprintf("tier %s: %d%% of its cache in use, servers: %d", tier.Name, tier.UsedPercent, tier.Servers))

@@ -34,7 +34,7 @@ func TestThePluginFollowsAClusterAndTellsHealthyFromNot(t *testing.T) {
 	assert.Equal(t, 1, code)
 	assert.Contains(t, errors, `"wiki" not found`)
 
-	s.apply("{agent: {disabled: true}, groups: {cold: {role: historical, volumes: {data: {size: 73Gi}}}}}")
+	s.apply("{groups: {cold: {role: historical, volumes: {data: {size: 73Gi}}}}}")
 	page, progress, code := s.kubectlDruid("status", "wiki", "--watch")
 	require.Zero(t, code)
 	assert.Contains(t, progress, "pods done")
