@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/hooks/render"
 	"druid-hooks.dev/druid-hooks/internal/rehearsal"
 	"druid-hooks.dev/druid-hooks/internal/task"
 	"druid-hooks.dev/druid-hooks/test/fixture"
@@ -427,4 +428,27 @@ func TestHistoricalsBudgets(t *testing.T) {
 			assert.Equal(t, test.want, got)
 		})
 	}
+}
+
+func TestABatchLeavesATierItsFloor(t *testing.T) {
+	const spec = "rollout: {maxUnavailable: 100%, partialResults: Allow}, groups: {cold: {replicas: 6, tier: cold}}"
+	for floor, partition := range map[string]int32{"": 0, ", minReplicas: {historical/cold: 4}": 3} {
+		f := fixture.Running(t, spec+floor)
+		f.Edit(fixture.EditCold)
+		var partitions []int32
+		for range 20 {
+			partitions = append(partitions, f.Step().Partition("cold"))
+			f.Run()
+		}
+		partitions = slices.Compact(partitions)
+		assert.Equal(t, partition, partitions[slices.Index(partitions, 5)+1], partitions)
+	}
+}
+
+func TestANewImageOfOursReachesOnlyAStoppedGroup(t *testing.T) {
+	f := fixture.Running(t, "")
+	f.Hooks.Image = "druid-hooks:next"
+	assert.Equal(t, "druid-hooks:test", render.OwnImage(&f.Settle().Set("cold").Spec.Template.Spec))
+	f.Edit("stopped: true")
+	assert.Equal(t, "druid-hooks:next", render.OwnImage(&f.Settle().Set("cold").Spec.Template.Spec))
 }

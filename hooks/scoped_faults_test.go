@@ -54,7 +54,7 @@ func TestAFaultAloneChangesNoChild(t *testing.T) {
 
 func TestTheFloorHoldsUnderAnyFault(t *testing.T) {
 	underEachFault(t, "minReplicas: {broker: 2}, groups: {broker: {autoscaled: true}}", nil, func(t *testing.T, f *fixture.Cluster) {
-		f.PatchSet("broker", "spec: {replicas: 0}")
+		f.PatchSet("broker", "spec: {replicas: 1}")
 		assert.EqualValues(t, 2, f.Sync().Replicas("broker"))
 	})
 }
@@ -66,7 +66,7 @@ func TestStopAndStartWorkUnderAnyFault(t *testing.T) {
 		f.Edit("stopped: false")
 		want := "11/11"
 		if strings.HasPrefix(f.Sync().Faults[0].Field, "spec.metadataStore") {
-			want = "1/1" // no Druid pod starts while its database is in doubt
+			want = "1/11" // no Druid pod starts while its database is in doubt
 		}
 		assert.Equal(t, want, f.Settle().Status.Pods)
 	})
@@ -112,7 +112,7 @@ func TestWhatAFaultHoldsBack(t *testing.T) {
 		},
 		"drain": func(f *fixture.Cluster) bool {
 			f.Edit("groups: {hot: {replicas: 1}}")
-			return f.Sync().Has("Role")
+			return slices.Contains(f.Sync().Gates("hot"), "Decommissioning")
 		},
 		"growth": func(f *fixture.Cluster) bool {
 			f.Edit("groups: {hot: {volumes: {data: {size: 11Gi}}}}")

@@ -51,12 +51,20 @@ func (v *View) batchOf(g *Group) int32 {
 	if untried || g.Role.IsMaster() || g.Role == api.ZooKeeper {
 		return 1
 	}
-	var ready int32
-	for _, other := range v.WithRole(g.Role) {
-		ready += other.Ready()
+	spare := totalReady(v.WithRole(g.Role)) - 1
+	for _, floor := range v.floors() {
+		if slices.Contains(floor.groups, g) {
+			spare = min(spare, totalReady(floor.groups)-floor.pods)
+		}
 	}
-	spare := ready - max(v.floorOf(g.Role), 1)
 	return max(min(v.rolloutOf(g).Batch(g.Replicas()), g.Live.Partition(), g.Replicas(), spare), 1)
+}
+
+func totalReady(groups []*Group) (sum int32) {
+	for _, g := range groups {
+		sum += g.Ready()
+	}
+	return sum
 }
 
 func restartQuestion(g *Group, count int32) api.Question {

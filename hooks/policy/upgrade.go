@@ -48,11 +48,15 @@ func (v *View) compareTemplates(g *Group) {
 			g.Edited = true
 		}
 	}
-	if g.Edited || rendered.Annotations[api.TemplateMark] == g.Mark(api.TemplateMark) {
-		return
+	switch {
+	case g.Edited:
+	case rendered.Annotations[api.TemplateMark] != g.Mark(api.TemplateMark):
+		g.NewerOutput = v.sameInputs(g)
+		g.Edited = !g.NewerOutput
+	case v.Stopping() && live.Empty():
+		// The checksum leaves our own image out. The old one may be gone from the registry by the time of the start.
+		g.NewerOutput = render.OwnImage(&rendered.Spec.Template.Spec) != render.OwnImage(&live.Spec.Template.Spec)
 	}
-	g.NewerOutput = v.sameInputs(g)
-	g.Edited = !g.NewerOutput
 }
 
 func (v *View) sameInputs(g *Group) bool {

@@ -82,3 +82,11 @@ func setOwnImage(pod *corev1.PodSpec, image string) {
 		}
 	}
 }
+
+// OwnImage is the image from which a pod copies our binary, if it does.
+func OwnImage(pod *corev1.PodSpec) string {
+	if i := slices.IndexFunc(pod.InitContainers, func(c corev1.Container) bool { return c.Name == installContainer }); i >= 0 {
+		return pod.InitContainers[i].Image
+	}
+	return ""
+}

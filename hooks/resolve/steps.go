@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/policy"
@@ -100,7 +101,10 @@ func (r *resolver) findingOf(s step) policy.Finding {
 	switch {
 	case s.clock.Failure != "" && s.FailedReason != "":
 		finding.Severity, finding.Reason = policy.Stuck, s.FailedReason
-		finding.Message += ": " + s.clock.Failure
+		// A Job that is being retried has said it already.
+		if !strings.Contains(finding.Message, s.clock.Failure) {
+			finding.Message += ": " + s.clock.Failure
+		}
 	case s.overdue:
 		finding.Severity, finding.Reason = policy.Stuck, cmp.Or(s.StalledReason, deadlineExceeded)
 		finding.Message += fmt.Sprintf(": no progress within spec.progressDeadline (%s); %s", r.Deadline(), s.Advice)

@@ -38,8 +38,11 @@ func (p *Plan) explain(h hooks.Hooks, old, next *api.DruidCluster) {
 			continue
 		}
 		restart.Causes = []Cause{{Setting: "an earlier edit that was held back"}}
-		if next.Spec.Groups[restart.Group].RestartAfterGrowth {
+		switch group := next.Spec.Groups[restart.Group]; {
+		case group.RestartAfterGrowth:
 			restart.Causes = []Cause{{Setting: "restartAfterGrowth"}}
+		case group.AutoGrows():
+			restart.Causes = []Cause{{Setting: "autoGrow"}}
 		}
 	}
 }

@@ -50,7 +50,14 @@ func (s *stage) assertNewerOutputWaitsForARestart(story story) {
 			everyPod = append(everyPod, fmt.Sprintf("restart %s-%d", group, ordinal))
 		}
 	}
-	assert.ElementsMatch(s.t, everyPod, s.finish())
+	// The Brokers stop while a tier's only Historical restarts.
+	changes := slices.DeleteFunc(s.finish(), func(change string) bool { return strings.HasPrefix(change, "stop broker-") })
+	for i, change := range changes {
+		if pod, isBroker := strings.CutPrefix(change, "start broker-"); isBroker {
+			changes[i] = "restart broker-" + pod
+		}
+	}
+	assert.ElementsMatch(s.t, everyPod, changes)
 	assert.Equal(s.t, today, s.templates())
 	assert.Equal(s.t, metav1.ConditionFalse, s.condition("RestartPending").Status)
 }

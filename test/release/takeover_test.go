@@ -133,10 +133,11 @@ func (s *stage) assertFirstAnswers(left *view, m moment) {
 	if m.reason == "" {
 		return
 	}
-	// The first status may be about the children that are new in this release.
+	// The first two may be about the children that are new in this release: rights, and then the agent that has them.
 	second, _ := s.sync()
+	third, _ := s.sync()
 	var reasons []string
-	for _, condition := range slices.Concat(first.Status.Conditions, second.Status.Conditions) {
+	for _, condition := range slices.Concat(first.Status.Conditions, second.Status.Conditions, third.Status.Conditions) {
 		reasons = append(reasons, condition.Reason)
 	}
 	assert.Contains(s.t, reasons, m.reason)
