@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/test/node"
 )
 
@@ -57,7 +58,10 @@ func (n *Namespace) Dump(ctx context.Context) string {
 	for _, part := range []struct {
 		title    string
 		describe func(context.Context) (string, error)
-	}{{"clusters", n.describeClusters}, {"StatefulSets", n.describeSets}, {"pods", n.describePods}, {"claims", n.describeClaims}, {"Jobs", n.describeJobs}, {"warnings", n.describeWarnings}} {
+	}{
+		{"clusters", n.describeClusters}, {"StatefulSets", n.describeSets}, {"pods", n.describePods}, {"claims", n.describeClaims},
+		{"Jobs", n.describeJobs}, {"asks and reports", n.describeAgents}, {"warnings", n.describeWarnings},
+	} {
 		body, err := part.describe(ctx)
 		section(part.title, body, err)
 	}
@@ -66,7 +70,7 @@ func (n *Namespace) Dump(ctx context.Context) string {
 		section("last writes", writes[max(0, len(writes)-30):].String(), err)
 		section("hook log", lastLines(n.HookLog(), 10), nil)
 		tasks, _ := os.ReadFile(n.Tasks.LogPath(n.Name)) // there may have been no task
-		section("task log", lastLines(string(tasks), 15), nil)
+		section("log of tasks and agents", lastLines(string(tasks), 15), nil)
 	}
 	return text.String()
 }
@@ -160,6 +164,14 @@ func (n *Namespace) describeJobs(ctx context.Context) (string, error) {
 		return fmt.Sprintf("%s active=%d succeeded=%d failed=%d %v %.400s", job.Name, job.Status.Active, job.Status.Succeeded, job.Status.Failed,
 			job.Annotations, strings.Join(job.Spec.Template.Spec.Containers[0].Args, " "))
 	}), nil
+}
+
+func (n *Namespace) describeAgents(ctx context.Context) (string, error) {
+	list, err := n.Client.CoreV1().ConfigMaps(n.Name).List(ctx, metav1.ListOptions{LabelSelector: api.ComponentLabel + "=agent"})
+	if err != nil {
+		return "", err
+	}
+	return describe(list.Items, func(configMap *corev1.ConfigMap) string { return fmt.Sprint(configMap.Name, " ", configMap.Data) }), nil
 }
 
 func (n *Namespace) describeWarnings(ctx context.Context) (string, error) {

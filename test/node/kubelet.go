@@ -49,6 +49,23 @@ func SetState(ctx context.Context, client kubernetes.Interface, pod *corev1.Pod,
 	return err
 }
 
+// CrashMessage is the last that a crashing container wrote.
+const CrashMessage = "Unrecognized VM option 'Nonsense'"
+
+func crash(ctx context.Context, client kubernetes.Interface, pod *corev1.Pod) error {
+	if len(pod.Status.ContainerStatuses) > 0 {
+		return SetState(ctx, client, pod, corev1.PodRunning, false)
+	}
+	pod = pod.DeepCopy()
+	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{
+		Name: pod.Spec.Containers[0].Name, RestartCount: 3,
+		State:                corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}},
+		LastTerminationState: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 1, Message: CrashMessage}},
+	}}
+	_, err := client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+	return err
+}
+
 // Remove finishes the deletion of a pod whose containers have stopped.
 func Remove(ctx context.Context, client kubernetes.Interface, pod *corev1.Pod) error {
 	if grace := pod.DeletionGracePeriodSeconds; grace != nil && *grace == 0 {

@@ -83,6 +83,15 @@ func (l *Loop) Revisit(namespace string) {
 	}
 }
 
+// sleep is false if ctx ends first.
+func sleep(ctx context.Context, pause time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(pause):
+	}
+	return ctx.Err() == nil
+}
+
 // table is a map that tests and workers share.
 type table[K comparable, V any] struct{ entries sync.Map }
 

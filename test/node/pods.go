@@ -1,11 +1,11 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,57 +22,49 @@ const (
 	stopTime  = 150 * time.Millisecond
 )
 
-// State is a stage of a pod's life that a test can prolong.
-type State int
-
-// The states.
-const (
-	// Pending keeps a pod from being scheduled.
-	Pending State = iota
-	// Unready fails a pod's readiness probe, even if it has passed before.
-	Unready
-	// Terminating keeps a deleted pod from going.
-	Terminating
-)
-
-// Match picks pods. config is the text of the ConfigMaps that the pod started with.
-type Match func(pod *corev1.Pod, config string) bool
-
-// Named matches pods by name.
-func Named(names ...string) Match {
-	return func(pod *corev1.Pod, _ string) bool { return slices.Contains(names, pod.Name) }
-}
-
-// ConfigContains matches the pods that started with text in their config.
-func ConfigContains(text string) Match {
-	return func(_ *corev1.Pod, config string) bool { return strings.Contains(config, text) }
-}
-
-type hold struct {
-	namespace string
-	state     State
-	match     Match
-}
-
 // life is what the node remembers of one pod.
 type life struct {
 	uid               types.UID
 	config            string
 	started, stopping time.Time
-	task              *taskRun
+	task, preStop     *background
+	agent             *agentRun
+	// kill ends its processes, and leave takes it out of the Druid that it has joined.
+	kill, leave func()
 }
 
-// Pods simulates pods: nothing runs, and a pod is ready soon after its ConfigMaps
-// and claims are there. The pods of tasks are handed to Tasks.
+// processes gives a context that ends with the pod.
+func (l *life) processes(ctx context.Context) context.Context {
+	ctx, l.kill = context.WithCancel(ctx)
+	return ctx
+}
+
+func (l *life) end() {
+	for _, end := range []func(){l.kill, l.leave} {
+		if end != nil {
+			end()
+		}
+	}
+	l.kill, l.leave = nil, nil
+}
+
+// Pods simulates pods: a pod is ready soon after its ConfigMaps and claims are there. The pods of
+// tasks are handed to Tasks, an agent runs in this process, and Druid's pods join a Druid.
 type Pods struct {
 	client     kubernetes.Interface
 	tasks      *Tasks
 	pods       corelisters.PodLister
 	claims     corelisters.PersistentVolumeClaimLister
 	configMaps corelisters.ConfigMapLister
+	services   corelisters.ServiceLister
 	loop       *Loop
 	lives      table[cache.ObjectName, *life]
 	ensembles  ensembles
+	startTimes table[string, time.Duration]
+	agents     table[cache.ObjectName, *agentRun]
+	druids     table[cache.ObjectName, *Druid]
+	// startDruid has one run for as long as the node does.
+	startDruid func(*Druid)
 
 	holdsMutex sync.Mutex
 	holds      []*hold
@@ -87,9 +79,11 @@ func StartPods(ctx context.Context, client kubernetes.Interface, tasks *Tasks) (
 		return nil, err
 	}
 	p := &Pods{
-		client: client, tasks: tasks, loop: loop,
-		pods: core.Pods().Lister(), claims: core.PersistentVolumeClaims().Lister(), configMaps: core.ConfigMaps().Lister(),
+		client: client, tasks: tasks, loop: loop, services: core.Services().Lister(),
+		startDruid: func(d *Druid) { go d.coordinate(ctx) },
+		pods:       core.Pods().Lister(), claims: core.PersistentVolumeClaims().Lister(), configMaps: core.ConfigMaps().Lister(),
 	}
+	tasks.usualRemote = p.sendRules
 	revisit := func(name cache.ObjectName) { loop.Revisit(name.Namespace) }
 	if err := errors.Join(
 		onChange(core.Pods().Informer(), revisit),
@@ -103,34 +97,16 @@ func StartPods(ctx context.Context, client kubernetes.Interface, tasks *Tasks) (
 	return p, nil
 }
 
-// Hold keeps the matching pods, present and future, in a state until release is called.
-func (p *Pods) Hold(namespace string, state State, match Match) (release func()) {
-	added := &hold{namespace, state, match}
-	change := func(edit func([]*hold) []*hold) {
-		p.holdsMutex.Lock()
-		defer p.holdsMutex.Unlock()
-		p.holds = edit(p.holds)
-		p.loop.Revisit(namespace)
-	}
-	change(func(holds []*hold) []*hold { return append(holds, added) })
-	return func() {
-		change(func(holds []*hold) []*hold { return slices.DeleteFunc(holds, func(h *hold) bool { return h == added }) })
-	}
-}
-
-func (p *Pods) held(pod *corev1.Pod, config string, state State) bool {
-	p.holdsMutex.Lock()
-	defer p.holdsMutex.Unlock()
-	return slices.ContainsFunc(p.holds, func(h *hold) bool {
-		return h.namespace == pod.Namespace && h.state == state && h.match(pod, config)
-	})
+// SetStartTime is how long the pods of a namespace, other than those of tasks, take to be ready.
+func (p *Pods) SetStartTime(namespace string, takes time.Duration) {
+	p.startTimes.set(namespace, takes)
 }
 
 func (p *Pods) reconcile(ctx context.Context, name cache.ObjectName) error {
 	pod, err := p.pods.Pods(name.Namespace).Get(name.Name)
 	l, known := p.lives.get(name)
 	if known && (err != nil || l.uid != pod.UID) {
-		l.task.stop()
+		l.end()
 		p.lives.remove(name)
 		known = false
 	}
@@ -174,11 +150,27 @@ func (p *Pods) simulate(ctx context.Context, pod *corev1.Pod, l *life) error {
 		}
 		l.config, l.started = config, time.Now()
 	}
-	if !p.after(pod, l.started, startTime) {
+	if takes, _ := p.startTimes.get(pod.Namespace); !p.after(pod, l.started, cmp.Or(takes, startTime)) {
 		return nil
 	}
+	if p.held(pod, l.config, Crashing) {
+		p.follow(pod, l, false)
+		return crash(ctx, p.client, pod)
+	}
 	ready := !p.held(pod, l.config, Unready)
-	if isZooKeeper(pod) {
+	switch {
+	case isDruid(pod):
+		p.follow(pod, l, ready)
+	case isAgent(pod):
+		if l.agent == nil {
+			var err error
+			if l.agent, err = p.startAgent(l.processes(ctx), pod); err != nil {
+				l.end()
+				return err
+			}
+		}
+		ready = ready && l.agent.ready.Load()
+	case isZooKeeper(pod):
 		serving, err := p.inQuorum(ctx, pod, ready)
 		if err != nil {
 			return err
@@ -190,12 +182,15 @@ func (p *Pods) simulate(ctx context.Context, pod *corev1.Pod, l *life) error {
 
 func (p *Pods) stop(ctx context.Context, pod *corev1.Pod, l *life) error {
 	if l.stopping.IsZero() {
-		l.stopping = time.Now()
+		if l.stopping = time.Now(); l.leave != nil && asksToLeave(pod) {
+			ctx := l.processes(ctx)
+			l.preStop = p.inBackground(pod, func() error { return p.leave(ctx, pod) })
+		}
 	}
-	if p.held(pod, l.config, Terminating) || !p.after(pod, l.stopping, stopTime) {
+	if (l.preStop != nil && !l.preStop.ended.Load()) || p.held(pod, l.config, Terminating) || !p.after(pod, l.stopping, stopTime) {
 		return nil
 	}
-	l.task.stop()
+	l.end()
 	if IsTask(pod) && !hasEnded(pod) {
 		// The Job controller keeps its finalizer on a pod until that has ended.
 		return SetState(ctx, p.client, pod, corev1.PodFailed, false)
@@ -203,39 +198,38 @@ func (p *Pods) stop(ctx context.Context, pod *corev1.Pod, l *life) error {
 	return Remove(ctx, p.client, pod)
 }
 
-// taskRun is a task in the background.
-type taskRun struct {
-	cancel context.CancelFunc
-	ended  chan struct{}
-	err    error
+// inBackground starts work, and revisits the pod's namespace when that has ended.
+func (p *Pods) inBackground(pod *corev1.Pod, work func() error) *background {
+	run := &background{}
+	go func() {
+		run.err = work()
+		run.ended.Store(true)
+		p.loop.Revisit(pod.Namespace)
+	}()
+	return run
 }
 
-func (r *taskRun) stop() {
-	if r != nil {
-		r.cancel()
-	}
+type background struct {
+	ended atomic.Bool
+	err   error
 }
 
 func (p *Pods) runTask(ctx context.Context, pod *corev1.Pod, l *life) error {
 	if l.task == nil {
-		ctx, cancel := context.WithCancel(ctx)
-		run := &taskRun{cancel: cancel, ended: make(chan struct{})}
-		l.task = run
-		go func() {
-			if run.err = p.tasks.Run(ctx, pod); run.err == nil {
+		ctx := l.processes(ctx)
+		l.task = p.inBackground(pod, func() error {
+			err := p.tasks.Run(ctx, pod)
+			if err == nil {
 				p.taskSucceeded(pod)
 			}
-			close(run.ended)
-			p.loop.Revisit(pod.Namespace)
-		}()
+			return err
+		})
 	}
-	select {
-	case <-l.task.ended:
-		if l.task.err != nil {
-			return SetState(ctx, p.client, pod, corev1.PodFailed, false)
-		}
-		return SetState(ctx, p.client, pod, corev1.PodSucceeded, false)
-	default:
+	switch {
+	case !l.task.ended.Load():
 		return SetState(ctx, p.client, pod, corev1.PodRunning, true)
+	case l.task.err != nil:
+		return SetState(ctx, p.client, pod, corev1.PodFailed, false)
 	}
+	return SetState(ctx, p.client, pod, corev1.PodSucceeded, false)
 }

@@ -51,7 +51,8 @@ groups:
 	if !s.External() {
 		elsewhere := s.writesSince(start).Where(func(w controlplane.Write) bool {
 			ofTask := slices.Contains([]string{"jobs", "roles", "rolebindings", "serviceaccounts"}, w.Resource)
-			return !ofTask && !strings.Contains(w.Name, "wiki-cold") && w.Target() != "druidclusters/wiki/status"
+			ofAgent := w.Resource == "events" || w.Name == "wiki-asks" || w.Name == "wiki-report"
+			return !ofTask && !ofAgent && !strings.Contains(w.Name, "wiki-cold") && w.Target() != "druidclusters/wiki/status"
 		})
 		assert.Empty(s.t, elsewhere.String(), "growth wrote outside its group")
 		assert.Len(s.t, s.patchedClaims(start), 3)
@@ -119,7 +120,7 @@ func TestGrowthTouchesOnlyItsOwnGroup(t *testing.T) {
 func (s *scenario) namesInRoles(resource string) []string {
 	s.t.Helper()
 	var allowed []string
-	for _, role := range must(s.Client.RbacV1().Roles(s.Name).List(s.ctx, all))(s).Items {
+	for _, role := range s.rolesOfTasks() {
 		for _, rule := range role.Rules {
 			// Quotas are only listed, and a list cannot be limited by name.
 			if !slices.Equal(rule.Resources, []string{"resourcequotas"}) {

@@ -21,13 +21,13 @@ func TestOperatingTheOperator(t *testing.T) {
 	s.create(coldTier)
 	assertNothingReplaced := s.remember()
 
-	t.Log("a new image of druid-hooks changes only the exporter")
+	t.Log("a new image of druid-hooks changes only the exporter and the agent")
 	s.linger()
 	start := time.Now()
 	s.check(s.RestartHook(s.ctx, s.Binary, "druid-hooks:next"))
 	s.linger()
 	assert.Empty(t, s.writesSince(start).Where(func(w controlplane.Write) bool {
-		return w.Target() != "deployments/wiki-metrics" && w.Resource != "druidclusters" && w.Resource != "events"
+		return w.Resource != "deployments" && w.Resource != "druidclusters" && w.Resource != "events"
 	}).String())
 
 	t.Log("growth survives the loss of the hook, Metacontroller and the API server")

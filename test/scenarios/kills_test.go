@@ -141,7 +141,8 @@ func (s *scenario) noTaskLeft(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if writes := s.writesSince(start); len(accounts.Items) > 1 || len(writes) > 0 {
+	// One is Druid's, and one the agent's.
+	if writes := s.writesSince(start); len(accounts.Items) > 2 || len(writes) > 0 {
 		return fmt.Errorf("%d ServiceAccounts are left, after these writes:\n%s", len(accounts.Items), writes)
 	}
 	return nil

@@ -48,7 +48,12 @@ func TestANewClusterWritesEachChildOnce(t *testing.T) {
 	s := begin(t)
 	s.create("zookeeper: {connect: zk:2181}" + everyRole)
 	s.linger()
-	assert.Empty(t, s.writesSince(time.Time{}).Where(func(w controlplane.Write) bool { return w.Verb == "update" && w.Resource != "druidclusters" }).String())
+	updates := s.writesSince(time.Time{}).Where(func(w controlplane.Write) bool {
+		return w.Verb == "update" && w.Resource != "druidclusters" && w.Name != "wiki-asks" && w.Accepted()
+	})
+	if assert.Len(t, updates, 1, "%s", updates) {
+		assert.Equal(t, "statefulsets/wiki-broker", updates[0].Target(), "only the Brokers, which start last, are written twice")
+	}
 }
 
 func (s *scenario) replaceStatus(ctx context.Context, status api.Status) error {

@@ -11,6 +11,7 @@ import (
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -63,6 +64,11 @@ func (s *scenario) scale(set string, replicas int32) {
 func (s *scenario) jobs() []batchv1.Job {
 	s.t.Helper()
 	return must(s.Client.BatchV1().Jobs(s.Name).List(s.ctx, all))(s).Items
+}
+
+func (s *scenario) rolesOfTasks() []rbacv1.Role {
+	s.t.Helper()
+	return must(s.Client.RbacV1().Roles(s.Name).List(s.ctx, metav1.ListOptions{LabelSelector: api.ComponentLabel + "!=agent"}))(s).Items
 }
 
 func (s *scenario) pod(name string) (pod *corev1.Pod) {
@@ -198,7 +204,7 @@ func (s *scenario) unfinishedWork() error {
 			return fmt.Errorf("the Job %s is still there", job.Name)
 		}
 	}
-	if roles := must(s.Client.RbacV1().Roles(s.Name).List(s.ctx, all))(s).Items; len(roles) > len(s.jobs()) {
+	if roles := s.rolesOfTasks(); len(roles) > len(s.jobs()) {
 		return fmt.Errorf("the Role %s outlives its Job", roles[0].Name)
 	}
 	return nil

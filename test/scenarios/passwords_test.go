@@ -29,5 +29,5 @@ func TestGeneratedPasswordsOutliveTheCluster(t *testing.T) {
 	s.remove(metav1.DeletePropagationBackground)
 	s.create(spec)
 	assert.Equal(t, first, must(secrets.Get(t.Context(), first.Name, metav1.GetOptions{}))(s))
-	assert.Empty(t, s.kubectl("get", "roles", "-o", "name"), "the right to create Secrets has outlasted its Job")
+	assert.Empty(t, s.rolesOfTasks(), "the right to create Secrets has outlasted its Job")
 }

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -63,7 +62,7 @@ func TestAHistoricalIsDecommissionedFirst(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := begin(t)
-			s.create(twoTiers)
+			s.create(noAgent + twoTiers)
 			calls, claims, change := s.takeRemoteCalls(), s.claimUIDs(), s.watch()
 
 			s.edit("%s", c.edit)
@@ -87,7 +86,7 @@ func TestAHistoricalIsDecommissionedFirst(t *testing.T) {
 
 func TestADrainThatCannotEndIsReportedAndCanBeOverridden(t *testing.T) {
 	s := begin(t)
-	s.create(coldTier)
+	s.create(noAgent + coldTier)
 	calls, change := s.takeRemoteCalls(), s.watch()
 	s.edit(`{progressDeadline: 3s, groups: {cold: {replicas: 1}}}`)
 
@@ -103,7 +102,7 @@ func TestADrainThatCannotEndIsReportedAndCanBeOverridden(t *testing.T) {
 
 func TestUndoingTheEditCancelsTheDrain(t *testing.T) {
 	s := begin(t)
-	s.create(coldTier)
+	s.create(noAgent + coldTier)
 	calls, assertNothingReplaced := s.takeRemoteCalls(), s.remember()
 	s.edit(`groups: {cold: {replicas: 1}}`)
 	drain := receive(s, calls, "the drain")
@@ -144,17 +143,12 @@ func TestARemovedGroupKeepsItsConfigUntilItsPodsHaveGone(t *testing.T) {
 func TestDisruptionBudgets(t *testing.T) {
 	s := begin(t)
 	s.create(coldTier)
-	evict := func(pod string) error {
-		// client-go would sleep on the refusal's Retry-After.
-		return s.Client.CoreV1().RESTClient().Post().MaxRetries(0).Namespace(s.Name).Resource("pods").Name(pod).SubResource("eviction").
-			Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: pod, Namespace: s.Name}}).Do(s.ctx).Error()
-	}
 	s.hold(node.Terminating, node.Named("wiki-cold-0"))
 
-	s.until(func() error { return evict("wiki-cold-0") })
-	err := evict("wiki-cold-1")
+	s.until(func() error { return s.askEviction("wiki-cold-0") })
+	err := s.askEviction("wiki-cold-1")
 	assert.True(t, apierrors.IsTooManyRequests(err), "a second pod of the group was let go: %v", err)
 
 	// A group of one must not block a node's drain.
-	s.until(func() error { return evict("wiki-broker-0") })
+	s.until(func() error { return s.askEviction("wiki-broker-0") })
 }

@@ -29,7 +29,10 @@ const (
 )
 
 // baseSpec is what each scenario's own spec is merged into.
-const baseSpec = `{version: 33.0.0, size: nano, agent: {disabled: true}, rollout: {minReadySeconds: 0, partialResults: Allow}, groups: {coordinator: {}, broker: {}}}`
+const baseSpec = `{version: 33.0.0, size: nano, rollout: {minReadySeconds: 0}, groups: {coordinator: {}, broker: {}}}`
+
+// noAgent begins the spec of a scenario that is about what Jobs do in the agent's place.
+const noAgent = "agent: {disabled: true}\n"
 
 // scenario is one cluster in one test's namespace. Its methods fail the test.
 type scenario struct {
@@ -179,9 +182,12 @@ func (s *scenario) converged() {
 }
 
 // linger gives something that must not happen the time to happen. Two more syncs
-// are seen to complete, however slow the machine is.
+// and a pass of the agent are seen to complete, however slow the machine is.
 func (s *scenario) linger() {
 	s.t.Helper()
+	if s.Pods != nil {
+		s.until(func() error { return s.Pods.AwaitAgent(s.ctx, s.Name, s.cluster) })
+	}
 	for range 2 {
 		time.Sleep(time.Second)
 		// Metacontroller puts this back at the end of its next sync, and the hook never reads it.

@@ -1,0 +1,117 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/cache"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/internal/agent"
+	"druid-hooks.dev/druid-hooks/internal/kubeclient"
+)
+
+const probePeriod = 200 * time.Millisecond
+
+// agentRun is the real agent, in this process. It serves on loopback, and reaches its Druid with no network.
+type agentRun struct {
+	address string
+	ready   atomic.Bool
+}
+
+func isAgent(pod *corev1.Pod) bool {
+	args := pod.Spec.Containers[0].Args
+	return len(args) > 0 && args[0] == "agent"
+}
+
+func clusterOf(pod *corev1.Pod) cache.ObjectName {
+	return cache.NewObjectName(pod.Namespace, pod.Labels[api.InstanceLabel])
+}
+
+// startAgent runs one until ctx ends, with the rights of its pod's ServiceAccount.
+func (p *Pods) startAgent(ctx context.Context, pod *corev1.Pod) (*agentRun, error) {
+	config, err := p.tasks.Config(ctx, pod)
+	if err != nil {
+		return nil, err
+	}
+	args := pod.Spec.Containers[0].Args
+	flag := func(name string) string { return args[slices.Index(args, name)+1] }
+	kube, err := kubeclient.NewForAgent(config, flag("--namespace"))
+	if err != nil {
+		return nil, err
+	}
+	log, err := os.OpenFile(p.tasks.LogPath(pod.Namespace), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	cluster, run := clusterOf(pod), &agentRun{address: listener.Addr().String()}
+	a := &agent.Agent{
+		Cluster: api.Identity{Name: flag("--cluster"), Namespace: flag("--namespace")}, Kube: kube,
+		Coordinator: flag("--coordinator"), Overlord: flag("--overlord"), PodDomain: flag("--pod-domain"),
+		Transport: p.Druid(cluster.Namespace, cluster.Name), Now: time.Now, Log: zerolog.New(log).With().Timestamp().Logger(),
+	}
+	p.agents.set(cluster, run)
+	go func() {
+		defer log.Close()
+		defer p.agents.entries.CompareAndDelete(cluster, run)
+		a.Log.Err(a.Serve(ctx, listener, kube.Watch)).Msg("the agent has ended")
+	}()
+	go run.probe(ctx, func() { p.loop.Revisit(pod.Namespace) })
+	return run, nil
+}
+
+func (r *agentRun) probe(ctx context.Context, changed func()) {
+	for pause := probePeriod; sleep(ctx, pause); {
+		ready := r.get(ctx, "/readyz") == nil
+		if r.ready.Swap(ready) != ready {
+			changed()
+		}
+		if pause = probePeriod; ready {
+			pause = 10 * probePeriod
+		}
+	}
+}
+
+// RoundTrip sends a request to the agent, whatever host it names.
+func (r *agentRun) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	request.URL.Host = r.address
+	return http.DefaultTransport.RoundTrip(request)
+}
+
+func (r *agentRun) get(ctx context.Context, path string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+r.address+path, nil)
+	if err != nil {
+		return err
+	}
+	response, err := r.RoundTrip(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("the agent answered %s with %s", path, response.Status)
+	}
+	return nil
+}
+
+// AwaitAgent returns once a cluster's agent, if it has one, has looked and reported anew.
+func (p *Pods) AwaitAgent(ctx context.Context, namespace, cluster string) error {
+	if run, runs := p.agents.get(cache.NewObjectName(namespace, cluster)); runs {
+		return run.get(ctx, api.LeavePath+"none")
+	}
+	return nil
+}
