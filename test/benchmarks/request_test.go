@@ -82,9 +82,11 @@ func capture(b *testing.B) []byte {
 		}
 		return objects
 	}
+	const childKinds = "statefulsets,deployments,services,configmaps,serviceaccounts,poddisruptionbudgets," +
+		"networkpolicies,roles,rolebindings,jobs"
 	return encode(b, hooks.Request{
 		Parent:   list("druidclusters")["DruidCluster.druid-hooks.dev/v1"][ns.Name+"/wiki"],
-		Children: list("statefulsets,deployments,services,configmaps,serviceaccounts,poddisruptionbudgets", "-l", "controller-uid"),
+		Children: list(childKinds, "-l", "controller-uid"),
 		Related:  list("persistentvolumeclaims,statefulsets,storageclasses,services"),
 	})
 }

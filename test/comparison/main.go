@@ -20,7 +20,7 @@ type options struct {
 	apache, apacheCRD string
 	flags             []string
 	limit, fleet      int
-	single            bool
+	single, restart   bool
 }
 
 func main() {
@@ -31,6 +31,7 @@ func main() {
 	flag.IntVar(&o.limit, "limit", 0, "requests a second that a proxy lets the controller make, with a burst of half as many again; 0 for no limit")
 	flag.IntVar(&o.fleet, "fleet", 100, "clusters in the fleet")
 	flag.BoolVar(&o.single, "single", true, "measure single clusters first")
+	flag.BoolVar(&o.restart, "restart", false, "measure only a restart of 60 Historicals in three zones")
 	flag.Parse()
 	o.flags = strings.Fields(*flags)
 	rest.SetDefaultWarningHandler(rest.NoWarnings{})
@@ -54,6 +55,9 @@ func run(ctx context.Context, o options) error {
 		return err
 	}
 	defer b.stop()
+	if o.restart {
+		return b.restart(ctx)
+	}
 	if o.single {
 		if err := b.singles(ctx); err != nil {
 			return err

@@ -6,6 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"druid-hooks.dev/druid-hooks/test/harness"
 )
 
 // side is one controller's way to ask for the same topology: five StatefulSets, six pods and three claims.
@@ -14,6 +16,8 @@ type side struct {
 	// manifest takes the size of the Historicals' disks.
 	manifest func(size string) string
 	isReady  func(*unstructured.Unstructured) bool
+	// inZones is a cluster with Historicals in three zones. A new stamp restarts them, and no other pod.
+	inZones func(stamp string) (string, error)
 	// historicals is the name of their StatefulSet.
 	historicals string
 }
@@ -34,6 +38,8 @@ metadata: {name: wiki}
 spec:
   version: 33.0.0
   monitoring: {disabled: true}
+  agent: {disabled: true}
+  rollout: {partialResults: Allow}
   zookeeper: {connect: "zk:2181/wiki"}
   metadataStore: {postgresql: {host: pg, user: druid}}
   deepStorage: {s3: {bucket: segments, region: eu-west-1}}
@@ -43,6 +49,11 @@ spec:
     router: {}
     middlemanager: {}
     historical: {replicas: 2, volumes: {data: {size: ` + size + `}}}`
+	},
+	inZones: func(stamp string) (string, error) {
+		const role = "      role: historical\n"
+		example, err := harness.ReadFile("examples/zones.yaml")
+		return strings.ReplaceAll(example, role, role+"      restartedAt: "+stamp+"\n"), err
 	},
 	isReady: func(cluster *unstructured.Unstructured) bool {
 		conditions, _, _ := unstructured.NestedSlice(cluster.Object, "status", "conditions")
@@ -70,6 +81,17 @@ var apache = side{
 			}
 		}
 		return apacheCluster + nodes.String()
+	},
+	inZones: func(stamp string) (string, error) {
+		var nodes strings.Builder
+		for nodeType, replicas := range map[string]int{"coordinator": 2, "broker": 3, "router": 2, "middleManager": 2} {
+			fmt.Fprintf(&nodes, apacheNode, strings.ToLower(nodeType), nodeType, replicas)
+		}
+		for _, zone := range zones {
+			fmt.Fprintf(&nodes, apacheNode, zone, "historical", podsInZone)
+			fmt.Fprintf(&nodes, apacheDisk+"\n      podAnnotations: {restartedAt: %s}", "10Gi", stamp)
+		}
+		return apacheCluster + nodes.String(), nil
 	},
 	isReady: func(cluster *unstructured.Unstructured) bool {
 		state, _, _ := unstructured.NestedString(cluster.Object, "status", "druidNodeStatus", "druidNodeConditionType")

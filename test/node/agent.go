@@ -108,6 +108,13 @@ func (r *agentRun) get(ctx context.Context, path string) error {
 	return nil
 }
 
+// SetAgent sends a cluster's preStop hooks to an agent that the caller runs at an address.
+func (p *Pods) SetAgent(namespace, cluster, address string) {
+	run := &agentRun{address: address}
+	run.ready.Store(true)
+	p.agents.set(cache.NewObjectName(namespace, cluster), run)
+}
+
 // AwaitAgent returns once a cluster's agent, if it has one, has looked and reported anew.
 func (p *Pods) AwaitAgent(ctx context.Context, namespace, cluster string) error {
 	if run, runs := p.agents.get(cache.NewObjectName(namespace, cluster)); runs {

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
 
+	"druid-hooks.dev/druid-hooks/internal/kubeclient"
 	"druid-hooks.dev/druid-hooks/internal/task"
 )
 
@@ -50,10 +51,22 @@ func (p *Pods) diskOf(pod *corev1.Pod) types.UID {
 
 // sendRules does the real work of a task that sends load rules. The other remote tasks succeed at once.
 func (p *Pods) sendRules(ctx context.Context, job Task) error {
-	runner := &task.Runner{
-		Plan: job.Plan, Transport: p.Druid(job.Namespace, job.Cluster), Getenv: func(string) string { return "" }, Log: zerolog.Nop(),
+	if job.Kind != task.KindRules {
+		return nil
 	}
-	for job.Kind == task.KindRules && runner.Attempt(ctx) != nil {
+	config, err := p.tasks.Config(ctx, job.Pod)
+	if err != nil {
+		return err
+	}
+	kube, err := kubeclient.NewForAgent(config, job.Namespace)
+	if err != nil {
+		return err
+	}
+	runner := &task.Runner{
+		Plan: job.Plan, Kube: kube, Transport: p.Druid(job.Namespace, job.Cluster),
+		Getenv: func(string) string { return "" }, Log: zerolog.Nop(),
+	}
+	for runner.Attempt(ctx) != nil {
 		if !sleep(ctx, coordinatorPeriod) {
 			return ctx.Err()
 		}

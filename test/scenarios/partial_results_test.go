@@ -92,7 +92,7 @@ func TestBrokersStartAfterALateTier(t *testing.T) {
 }
 
 // restartPastAnEmptyDisk leaves wiki-cold-1 ready and empty.
-func (s *scenario) restartPastAnEmptyDisk(druid *node.Druid, mode api.PartialResults) change {
+func (s *scenario) restartPastAnEmptyDisk(druid *node.Druid, mode string) change {
 	s.create(fmt.Sprintf("rollout: {partialResults: %s}\n%s", mode, coldTier))
 	s.awaitSegments(druid, segmentCount, "wiki-cold-0", "wiki-cold-1")
 	druid.LoseDisk("wiki-cold-1")
@@ -147,6 +147,7 @@ func TestTheBrokersStopForTheOneHistorical(t *testing.T) {
 
 func TestAHistoricalThatIsTakenAwayHandsOverItsOnlyCopies(t *testing.T) {
 	t.Parallel()
+	const autoscaled = "unsafe: {autoscaledHistoricals: true}\ngroups: {cold: {role: historical, replicas: 2, autoscaled: true}}"
 	scaleIn := func(s *scenario) { s.kubectl("scale", "statefulset", "wiki-cold", "--replicas=1") }
 	for name, c := range map[string]struct {
 		spec string
@@ -155,7 +156,7 @@ func TestAHistoricalThatIsTakenAwayHandsOverItsOnlyCopies(t *testing.T) {
 	}{
 		"eviction":      {coldTier, func(s *scenario) { s.until(func() error { return s.askEviction("wiki-cold-1") }) }, 2},
 		"kubectl scale": {coldTier, scaleIn, 2},
-		"autoscaler":    {`groups: {cold: {role: historical, replicas: 2, autoscaled: true}}`, func(s *scenario) { s.scale("wiki-cold", 1) }, 1},
+		"autoscaler":    {autoscaled, func(s *scenario) { s.scale("wiki-cold", 1) }, 1},
 		"edit":          {coldTier, func(s *scenario) { s.edit(`groups: {cold: {replicas: 1}}`) }, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
