@@ -1,0 +1,112 @@
+package scenarios
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/test/harness"
+	"druid-hooks.dev/druid-hooks/test/metacontroller"
+	"druid-hooks.dev/druid-hooks/test/node"
+	"druid-hooks.dev/druid-hooks/test/release"
+)
+
+// releasedCluster leaves baseSpec out, which has fields that came after the release.
+const releasedCluster = `
+apiVersion: druid-hooks.dev/v1
+kind: DruidCluster
+metadata: {name: wiki}
+spec:
+  version: 33.0.0
+  groups:
+    coordinator: {}
+    broker: {}
+    middlemanager: {}
+    cold: {role: historical, replicas: 2, volumes: {data: {size: 73Gi}}}`
+
+// releasedEnv is a control plane under the latest release. upgrade installs today's CRD, controller and hook over it.
+func releasedEnv(t *testing.T) (env *harness.Env, upgrade func()) {
+	needLocal(t)
+	old, err := release.Build(t.Context(), release.Latest)
+	if errors.Is(err, release.ErrNoHistory) && os.Getenv("CI") == "" {
+		fmt.Printf("SKIPPED %s: it needs a full clone: %v\n", t.Name(), err)
+		t.SkipNow()
+	}
+	require.NoError(t, err)
+	upgraded := false
+	env = ownEnv(t, harness.Options{
+		BeforeMetacontroller: func(ctx context.Context, env *harness.Env, options *metacontroller.Options) error {
+			if upgraded {
+				return nil
+			}
+			return old.Install(ctx, env, options)
+		},
+	})
+	return env, func() {
+		upgraded = true
+		env.Metacontroller.Stop()
+		crd, err := harness.ReadFile("manifests/base/crd.yaml")
+		require.NoError(t, err)
+		require.NoError(t, env.Client.ApplyCRDs(t.Context(), crd))
+		require.NoError(t, env.RestartHook(t.Context(), env.Binary, harness.Image))
+		require.NoError(t, env.StartMetacontroller(t.Context()))
+	}
+}
+
+func TestAnUpgradeFinishesTheWorkAndRestartsNothingElse(t *testing.T) {
+	t.Parallel()
+	env, upgrade := releasedEnv(t)
+	resting, rolling, growing := newScenario(t, env), newScenario(t, env), newScenario(t, env)
+	everyOne := []*scenario{resting, rolling, growing}
+	for _, s := range everyOne {
+		s.check(s.Apply(s.ctx, releasedCluster))
+	}
+	for _, s := range everyOne {
+		s.converged()
+	}
+	assertRestingKept, assertGrowingKept, rollout := resting.remember(), growing.remember(), rolling.watch()
+
+	t.Log("the release stops at a rollout's first pod, and just before growth deletes a StatefulSet")
+	releasePod := rolling.hold(node.Unready, node.ConfigContains("druid.example"))
+	rolling.edit(`properties: {druid.example: changed}`)
+	eventually(rolling, "pods stopped", []string{"cold-1"}, rollout.stopped)
+	awaitTask, releaseTask := growing.holdTaskBefore(http.MethodDelete, "statefulsets")
+	growing.resize("cold", "74Gi")
+	awaitTask()
+
+	upgrade()
+
+	t.Log("both go on under today's hook, with the release's Job still running")
+	releaseTask()
+	rolling.linger()
+	assert.Equal(t, []string{"cold-1"}, rollout.stopped())
+	rolling.edit(`rollout: {minReadySeconds: 0}`)
+	releasePod()
+	growing.grown("wiki-cold", "74Gi", 2)
+	for _, s := range everyOne {
+		eventually(s, "the exporter's image", harness.Image, func() string {
+			return must(s.Client.AppsV1().Deployments(s.Name).Get(s.ctx, "wiki-metrics", get))(s).Spec.Template.Spec.Containers[0].Image
+		})
+		s.converged()
+	}
+	// These pods are so young that today's minReadySeconds may still be running for them.
+	eventually(resting, "steps under way", 0, func() int { return len(resting.status().Steps) })
+	resting.assertAtRest()
+	assertRestingKept()
+	assertGrowingKept()
+	assert.Equal(t, []string{"cold-1", "cold-0", "middlemanager-0", "broker-0", "coordinator-0"}, rollout.stopped())
+	rollout.assertOneAtATime()
+
+	t.Log("newer output comes with the next restart")
+	resting.condition(api.RestartPending, yes, "NewerOutput", "middlemanager")
+	resting.edit(`{restartedAt: later, zookeeper: {restartedAt: later}, rollout: {minReadySeconds: 0}}`)
+	resting.converged()
+	resting.condition(api.RestartPending, no)
+}
