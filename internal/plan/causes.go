@@ -41,10 +41,14 @@ func (p *Plan) explain(h hooks.Hooks, old, next *api.DruidCluster) {
 		switch group := next.Spec.Groups[restart.Group]; {
 		case group.RestartAfterGrowth:
 			restart.Causes = []Cause{{Setting: "restartAfterGrowth"}}
-		case group.AutoGrows():
+		case autoGrows(group):
 			restart.Causes = []Cause{{Setting: "autoGrow"}}
 		}
 	}
+}
+
+func autoGrows(group api.GroupSpec) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(group.Volumes)), func(v api.VolumeSpec) bool { return v.AutoGrow != nil })
 }
 
 // setting is compared by its value, and printed as shown, which holds no credential: the old file's was never refused.
