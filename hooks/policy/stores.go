@@ -70,9 +70,9 @@ func (d *Decision) holdStaleCaches(v *View, g *Group, wayOut string) {
 }
 
 // reviewStores needs the groups' scopes. It also marks the claims to come with the database that will fill them.
-func (v *View) reviewStores() {
+func (v *View) reviewStores(comparison *guard.Comparison) {
 	refused := slices.ContainsFunc(v.WithRole(api.Coordinator), func(g *Group) bool { return g.TemplateKept })
-	v.stores = guard.Remember(v.Cluster, v.World, v.sentRules(), refused)
+	v.stores = comparison.Remember(refused)
 	for _, g := range v.WithRole(api.Historical) {
 		if g.Rendered == nil || v.stores.Database == "" {
 			continue

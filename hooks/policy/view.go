@@ -57,7 +57,8 @@ func NewView(parent *api.DruidCluster, misshapen api.Faults, world *observe.Worl
 	v.Faults.Join(slices.DeleteFunc(faults, func(fault api.Fault) bool {
 		return slices.ContainsFunc(misshapen, func(first api.Fault) bool { return strings.HasPrefix(fault.Field+".", first.Field+".") })
 	}))
-	v.Faults.Join(guard.Check(cluster, world, v.sentRules()))
+	comparison := guard.Compare(cluster, world, v.sentRules())
+	v.Faults.Join(comparison.Check())
 	v.Faults.Join(v.passwordFaults())
 	v.Scopes = v.Faults.Scopes()
 
@@ -73,7 +74,7 @@ func NewView(parent *api.DruidCluster, misshapen api.Faults, world *observe.Worl
 		v.compareTemplates(g)
 	}
 	v.applyScopes()
-	v.reviewStores()
+	v.reviewStores(comparison)
 	v.fitNetworkPolicies()
 	v.setTargets()
 	return v, nil

@@ -18,7 +18,7 @@ import (
 const emptyCache = "none"
 
 // caches gives each Historical group's mark, and the way out for those whose caches another database than db filled.
-func (c *comparison) caches(db database) (marks, stale map[string]string) {
+func (c *Comparison) caches(db database) (marks, stale map[string]string) {
 	target := db.id()
 	marks, stale = map[string]string{}, map[string]string{}
 	for _, g := range c.cluster.WithRole(api.Historical) {
@@ -41,7 +41,7 @@ func (c *comparison) caches(db database) (marks, stale map[string]string) {
 	return marks, stale
 }
 
-func (c *comparison) filledBy(live *observe.StatefulSet, claims []*observe.Claim, target string) string {
+func (c *Comparison) filledBy(live *observe.StatefulSet, claims []*observe.Claim, target string) string {
 	if live == nil {
 		// The claims of a removed group or a deleted cluster tell what they were made for.
 		for _, claim := range claims {
@@ -59,7 +59,7 @@ func (c *comparison) filledBy(live *observe.StatefulSet, claims []*observe.Claim
 }
 
 // cacheClaims lists the claims that hold a group's segment caches, those left by a scale-in too.
-func (c *comparison) cacheClaims(g *api.Group) []*observe.Claim {
+func (c *Comparison) cacheClaims(g *api.Group) []*observe.Claim {
 	_, _, placedByUser := g.Property(config.CacheProperty)
 	var claims []*observe.Claim
 	for _, v := range g.Volumes {
@@ -71,14 +71,14 @@ func (c *comparison) cacheClaims(g *api.Group) []*observe.Claim {
 }
 
 // leftoverClaims lists the claims of removed Historical groups. Once the move is over, nothing might tell that they are stale.
-func (c *comparison) leftoverClaims() []*observe.Claim {
+func (c *Comparison) leftoverClaims() []*observe.Claim {
 	return slices.DeleteFunc(slices.Clone(c.world.Claims), func(claim *observe.Claim) bool {
 		return !c.cluster.Labelled(claim.Labels) || claim.Role() != api.Historical ||
 			slices.ContainsFunc(c.cluster.Groups, func(g *api.Group) bool { return g.Name == claim.Group() })
 	})
 }
 
-func (c *comparison) wayOut(db database, claims []*observe.Claim) string {
+func (c *Comparison) wayOut(db database, claims []*observe.Claim) string {
 	const most = 20
 	if len(claims) == 0 {
 		return "its pods hold the segments of another database, and must be gone before it starts on " + db.address

@@ -9,8 +9,8 @@ import (
 	"druid-hooks.dev/druid-hooks/hooks/render/config"
 )
 
-// comparison is the spec beside what runs and what ran.
-type comparison struct {
+// Comparison is the spec beside what runs and what ran.
+type Comparison struct {
 	cluster *api.Cluster
 	consent api.DataConsent
 	world   *observe.World
@@ -33,8 +33,9 @@ type liveSet struct {
 	startup  config.Startup
 }
 
-func compare(cluster *api.Cluster, world *observe.World, sentRules *api.Rules) *comparison {
-	c := &comparison{cluster: cluster, consent: cluster.Spec.Unsafe.DataConsent, world: world,
+// Compare sets a spec beside what runs. sentRules are the last rules that reached Druid, or nil.
+func Compare(cluster *api.Cluster, world *observe.World, sentRules *api.Rules) *Comparison {
+	c := &Comparison{cluster: cluster, consent: cluster.Spec.Unsafe.DataConsent, world: world,
 		planned: map[*api.Group]config.Startup{}}
 	specs := map[string]*api.Group{}
 	for _, g := range cluster.Groups {
@@ -69,19 +70,19 @@ func startupOf(set *observe.StatefulSet, world *observe.World) (config.Startup, 
 }
 
 // next is what the spec would have a live group start with. One that has left it is compared with the Coordinator.
-func (c *comparison) next(set *liveSet) config.Startup {
+func (c *Comparison) next(set *liveSet) config.Startup {
 	if set.spec != nil && set.spec.Role == set.Role() {
 		return c.planned[set.spec]
 	}
 	return c.planned[c.cluster.StoreHolder()]
 }
 
-func (c *comparison) withRole(role api.Role) []*liveSet {
+func (c *Comparison) withRole(role api.Role) []*liveSet {
 	return slices.DeleteFunc(slices.Clone(c.sets), func(set *liveSet) bool { return set.Role() != role })
 }
 
 // podsRun says whether any Druid pod exists or is asked for.
-func (c *comparison) podsRun() bool { return slices.ContainsFunc(c.sets, (*liveSet).hasPods) }
+func (c *Comparison) podsRun() bool { return slices.ContainsFunc(c.sets, (*liveSet).hasPods) }
 
 func (s *liveSet) hasPods() bool { return s.Replicas() > 0 || s.Status.Replicas > 0 || s.Adopting }
 
@@ -96,7 +97,7 @@ func (s *liveSet) staffed() bool {
 }
 
 // usersOwn lists the user's own StatefulSets that have this cluster's labels for a role, and ask for pods.
-func (c *comparison) usersOwn(role api.Role) []*observe.StatefulSet {
+func (c *Comparison) usersOwn(role api.Role) []*observe.StatefulSet {
 	inRole := func(labels map[string]string) bool {
 		return labels[api.InstanceLabel] == c.cluster.Name && labels[api.ComponentLabel] == string(role)
 	}

@@ -41,7 +41,7 @@ func hasKey(startup config.Startup, kind string) bool {
 }
 
 // keyFrom is the spec's credential for one kind of store, or nil.
-func (c *comparison) keyFrom(kind string) *api.ValueFrom {
+func (c *Comparison) keyFrom(kind string) *api.ValueFrom {
 	store, previous := cmp.Or(c.cluster.Spec.DeepStorage, &api.DeepStorage{}), c.cluster.PreviousDeepStorage()
 	switch kind {
 	case api.StoreS3:

@@ -65,10 +65,10 @@ func plannedDatabase(cluster *api.Cluster) database {
 func MetadataStoreID(cluster *api.Cluster) string { return plannedDatabase(cluster).id() }
 
 // sameDatabase says whether the user vouches that the spec's database holds the records of the one before.
-func (c *comparison) sameDatabase() bool { return c.consent.SameMetadataStore == c.database.address }
+func (c *Comparison) sameDatabase() bool { return c.consent.SameMetadataStore == c.database.address }
 
 // leavesDatabase says whether the spec would have a live master use another database.
-func (c *comparison) leavesDatabase(set *liveSet) bool {
+func (c *Comparison) leavesDatabase(set *liveSet) bool {
 	if !set.Role().IsMaster() || !set.readable {
 		return false
 	}
@@ -79,7 +79,7 @@ func (c *comparison) leavesDatabase(set *liveSet) bool {
 
 // databaseInUse finds a database that has worked, that the spec would leave, and that pods still depend on.
 // Its address is empty if only the Historicals' marks are left to tell of it.
-func (c *comparison) databaseInUse() (database, bool) {
+func (c *Comparison) databaseInUse() (database, bool) {
 	for _, set := range c.sets {
 		if !c.leavesDatabase(set) {
 			continue

@@ -42,7 +42,7 @@ func kindOf(startup config.Startup) string {
 }
 
 // locate says where a process's client for one kind of store leads.
-func (c *comparison) locate(kind string, startup config.Startup, claim string) location {
+func (c *Comparison) locate(kind string, startup config.Startup, claim string) location {
 	l := location{Kind: kind}
 	switch kind {
 	case api.StoreS3:
@@ -66,7 +66,7 @@ func (c *comparison) locate(kind string, startup config.Startup, claim string) l
 }
 
 // endpoint spells an S3 endpoint without its scheme. Amazon's are all "".
-func (c *comparison) endpoint(address string) string {
+func (c *Comparison) endpoint(address string) string {
 	if !strings.Contains(address, "://") {
 		address = "https://" + address
 	}
@@ -81,7 +81,7 @@ func (c *comparison) endpoint(address string) string {
 }
 
 // writesTo is where a live group's pod template puts new segments.
-func (c *comparison) writesTo(set *liveSet) location {
+func (c *Comparison) writesTo(set *liveSet) location {
 	claim := ""
 	for _, volume := range set.Spec.Template.Spec.Volumes {
 		if volume.Name == api.DeepStorageVolume && volume.PersistentVolumeClaim != nil {
@@ -94,7 +94,7 @@ func (c *comparison) writesTo(set *liveSet) location {
 	return c.locate(kindOf(set.startup), set.startup, claim)
 }
 
-func (c *comparison) recallDeepStorage(unrecorded bool) {
+func (c *Comparison) recallDeepStorage(unrecorded bool) {
 	// No task runs before a Coordinator has.
 	if c.history.Database == "" && !unrecorded {
 		return
@@ -116,7 +116,7 @@ func (c *comparison) recallDeepStorage(unrecorded bool) {
 }
 
 // clientOf is where the spec has a group's client for one kind of store lead, if it has one.
-func (c *comparison) clientOf(g *api.Group, kind string) (location, bool) {
+func (c *Comparison) clientOf(g *api.Group, kind string) (location, bool) {
 	claim, _ := c.cluster.DeepStorageClaim()
 	previous := c.cluster.PreviousDeepStorage()
 	kept := map[string]bool{
@@ -141,7 +141,7 @@ func (c *comparison) clientOf(g *api.Group, kind string) (location, bool) {
 }
 
 // outOfReach says why a group of the spec could not read the segments at a location, and what to do, or gives "".
-func (c *comparison) outOfReach(g *api.Group, old location) (why, remedy string) {
+func (c *Comparison) outOfReach(g *api.Group, old location) (why, remedy string) {
 	const crossRegion = "druid.s3.forceGlobalBucketAccessEnabled"
 	switch client, has := c.clientOf(g, old.Kind); {
 	case !has:

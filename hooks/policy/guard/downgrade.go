@@ -22,7 +22,7 @@ func release(text string) api.Version {
 	return version
 }
 
-func (c *comparison) recallVersions(unrecorded bool) {
+func (c *Comparison) recallVersions(unrecorded bool) {
 	var templates, ran []string
 	for _, set := range c.sets {
 		if version := set.Annotations[api.VersionMark]; version != "" {

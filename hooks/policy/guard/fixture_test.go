@@ -100,7 +100,8 @@ func (s *site) world() *observe.World {
 
 func (s *site) review() guard.Review {
 	cluster, world := s.cluster(), s.world()
-	return guard.Remember(cluster, world, s.sent, len(guard.Check(cluster, world, s.sent)) > 0)
+	comparison := guard.Compare(cluster, world, s.sent)
+	return comparison.Remember(len(comparison.Check()) > 0)
 }
 
 // record writes the marks, as every sync does.
@@ -206,7 +207,7 @@ var accepted verdict
 
 func (s *site) expect(want verdict) {
 	s.t.Helper()
-	expectFaults(s.t, guard.Check(s.cluster(), s.world(), s.sent), want)
+	expectFaults(s.t, guard.Compare(s.cluster(), s.world(), s.sent).Check(), want)
 }
 
 func expectFaults(t *testing.T, faults api.Faults, want verdict) {

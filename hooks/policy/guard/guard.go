@@ -14,12 +14,14 @@ import (
 // checker gathers the faults of one spec.
 type checker struct {
 	api.Faults
-	*comparison
+	*Comparison
 }
 
-// Check compares a spec with what runs. sentRules are the last rules that reached Druid, or nil.
-func Check(cluster *api.Cluster, world *observe.World, sentRules *api.Rules) api.Faults {
-	c := &checker{comparison: compare(cluster, world, sentRules)}
+// Check gives the faults of the spec.
+func (c *Comparison) Check() api.Faults { return (&checker{Comparison: c}).all() }
+
+func (c *checker) all() api.Faults {
+	cluster, world := c.cluster, c.world
 	for _, live := range world.Ours() {
 		c.trialStores(live)
 		c.security(live)

@@ -22,7 +22,7 @@ type history struct {
 }
 
 // recall reads the history, and adds what is seen now.
-func (c *comparison) recall(sentRules *api.Rules) {
+func (c *Comparison) recall(sentRules *api.Rules) {
 	coordinators := c.withRole(api.Coordinator)
 	// The first release kept none. All that it left is taken to have worked, since a refusal is the smaller harm.
 	unrecorded := !slices.ContainsFunc(coordinators, func(set *liveSet) bool {
@@ -50,7 +50,7 @@ func (c *comparison) recall(sentRules *api.Rules) {
 }
 
 // brokersJoined is the sign that ZooKeeper answers: a Coordinator's probe does not depend on it, and a Broker's does.
-func (c *comparison) brokersJoined() bool {
+func (c *Comparison) brokersJoined() bool {
 	brokers := c.withRole(api.Broker)
 	return slices.ContainsFunc(brokers, (*liveSet).templateWorks) || !slices.ContainsFunc(brokers, (*liveSet).hasPods)
 }

@@ -183,6 +183,6 @@ func TestNoRefusalRepeatsACredential(t *testing.T) {
 		"jdbc:x://y/z;pwd=hunter2"} {
 		cluster := s.cluster()
 		cluster.Spec.Properties = map[string]api.Text{uri: api.Text(pasted)}
-		expectFaults(t, guard.Check(cluster, s.world(), nil), verdict{"spec.metadataStore", "not: hunter2"})
+		expectFaults(t, guard.Compare(cluster, s.world(), nil).Check(), verdict{"spec.metadataStore", "not: hunter2"})
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/observe"
 )
 
 // Review is what the guards need of an answer, besides their faults.
@@ -31,11 +30,11 @@ type Review struct {
 
 // Remember says what to record about the stores, and which groups must wait for them.
 // refused says that a fault keeps the Coordinators' pod templates, and with them the database, as they are.
-func Remember(cluster *api.Cluster, world *observe.World, sentRules *api.Rules, refused bool) Review {
+func (c *Comparison) Remember(refused bool) Review {
+	cluster := c.cluster
 	if cluster.StoreHolder() == nil {
 		return Review{}
 	}
-	c := compare(cluster, world, sentRules)
 	_, databaseInUse := c.databaseInUse()
 	review := Review{History: c.history.String(), Labels: c.labels(), LastWorked: c.history.Database, Moved: c.history.Moved}
 	review.Stopping = cluster.Spec.Stopped && (databaseInUse || c.zooKeeperInUse() != nil)
@@ -55,12 +54,12 @@ func Remember(cluster *api.Cluster, world *observe.World, sentRules *api.Rules, 
 	return review
 }
 
-func (c *comparison) isOnDatabase(set *liveSet) bool {
+func (c *Comparison) isOnDatabase(set *liveSet) bool {
 	return set.readable && databaseOf(set.startup, c.cluster.Namespace) == c.database
 }
 
 // labels follow the live pod templates, so that a refused edit neither claims a database nor gives one up.
-func (c *comparison) labels() map[string]string {
+func (c *Comparison) labels() map[string]string {
 	labels := map[string]string{}
 	for _, g := range c.cluster.WithRole(api.Coordinator) {
 		labels[g.StatefulSet] = c.database.label()

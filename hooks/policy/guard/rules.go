@@ -50,7 +50,7 @@ type loadedTiers struct {
 	Datasources [][]string `json:"datasources,omitempty"`
 }
 
-func (c *comparison) recallRules(sent *api.Rules) {
+func (c *Comparison) recallRules(sent *api.Rules) {
 	distinct := func(rules []loadRule) (tiers [][]string) {
 		for _, rule := range rules {
 			tiers = append(tiers, rule.tiers)
@@ -74,7 +74,7 @@ func (c *comparison) recallRules(sent *api.Rules) {
 }
 
 // loadRules lists those that Druid will have once the spec's are sent, and those that it has now.
-func (c *comparison) loadRules() (wanted, inForce []loadRule) {
+func (c *Comparison) loadRules() (wanted, inForce []loadRule) {
 	past, spec := c.history.Rules, cmp.Or(c.cluster.Spec.Rules, &api.Rules{})
 	for _, tiers := range past.Default {
 		inForce = append(inForce, loadRule{field: defaultChain, tiers: tiers})

@@ -45,7 +45,7 @@ func tenantOf(set *observe.StatefulSet, id string) tenant {
 }
 
 // earlierTenant names another cluster that had the spec's database first, or gives "".
-func (c *comparison) earlierTenant() string {
+func (c *Comparison) earlierTenant() string {
 	id := c.database.label()
 	if id == "" || c.consent.SharedMetadataStore == c.database.address {
 		return ""

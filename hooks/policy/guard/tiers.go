@@ -60,7 +60,7 @@ func usersTier(set *observe.StatefulSet, world *observe.World) string {
 	return ""
 }
 
-func (c *comparison) servers() servers {
+func (c *Comparison) servers() servers {
 	s := servers{now: map[string]string{}, listed: map[string]bool{}, next: map[string]bool{}}
 	add := func(tier string, hasPods bool) {
 		if tier == "" && hasPods {

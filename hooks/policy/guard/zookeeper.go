@@ -32,7 +32,7 @@ func (e ensemble) same(other ensemble, namespace string) bool {
 }
 
 // couldBeSame says whether only the user can tell two ensembles apart.
-func (c *comparison) couldBeSame(from, to ensemble) bool {
+func (c *Comparison) couldBeSame(from, to ensemble) bool {
 	managed := c.cluster.ServiceAddress(api.ZooKeeper)
 	// A connect string that only the pod reads may hold any path.
 	return from.hosts != managed && to.hosts != managed &&
@@ -40,7 +40,7 @@ func (c *comparison) couldBeSame(from, to ensemble) bool {
 }
 
 // leavesZooKeeper says whether the spec would have a live group join another ensemble.
-func (c *comparison) leavesZooKeeper(set *liveSet) bool {
+func (c *Comparison) leavesZooKeeper(set *liveSet) bool {
 	from, to := ensembleOf(set.startup), ensembleOf(c.next(set))
 	if !set.readable || from.same(to, c.cluster.Namespace) {
 		return false
@@ -49,7 +49,7 @@ func (c *comparison) leavesZooKeeper(set *liveSet) bool {
 }
 
 // zooKeeperInUse finds a group with pods that would leave an ensemble that has worked, or gives nil.
-func (c *comparison) zooKeeperInUse() *liveSet {
+func (c *Comparison) zooKeeperInUse() *liveSet {
 	for _, set := range c.sets {
 		if set.hasPods() && c.leavesZooKeeper(set) && ensembleOf(set.startup).id() == c.history.ZooKeeper {
 			return set
