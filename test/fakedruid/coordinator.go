@@ -15,6 +15,7 @@ func (d *Druid) routeCoordinator() {
 		"leader":                  func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, d.Leader) },
 		"config":                  func(w http.ResponseWriter, _ *http.Request) { Reply(w, d.Config) },
 		"rules":                   func(w http.ResponseWriter, _ *http.Request) { Reply(w, d.Rules) },
+		"rules/{datasource}":      d.listRules,
 		"servers":                 d.listServers,
 		"servers/{host}/segments": d.listSegments,
 		"loadqueue":               d.listQueues,
@@ -41,6 +42,10 @@ func (d *Druid) routeCoordinator() {
 			d.Rules[r.PathValue("datasource")] = rules
 		}
 	})
+}
+
+func (d *Druid) listRules(w http.ResponseWriter, r *http.Request) {
+	Reply(w, append([]Rule{}, d.Rules[r.PathValue("datasource")]...))
 }
 
 func decoded(w http.ResponseWriter, r *http.Request, into any) bool {

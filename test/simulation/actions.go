@@ -23,7 +23,7 @@ var actions = map[string]action{
 	"rounds": {0, (*simulation).rounds},
 	"rough":  {0, (*simulation).roughRounds},
 	"settle": {0, (*simulation).settle},
-	"wait":   {1, func(s *simulation) { s.skip(pick(s, 20*time.Second, 65*time.Second, 3*time.Minute, 16*time.Minute)) }},
+	"wait":   {1, func(s *simulation) { s.wait(pick(s, 20*time.Second, 65*time.Second, 3*time.Minute, 16*time.Minute)) }},
 
 	// Later events happen mostly to this group.
 	"on-historical": {0, func(s *simulation) { s.focus = "historical" }},
@@ -41,6 +41,12 @@ var actions = map[string]action{
 	"floor": {2, editing(func(s *simulation, w *wish) {
 		w.floors[pick(s, api.Broker, api.Historical)] = pick[int32](s, 0, 2, 3)
 	})},
+	"partial": {2, editing(func(s *simulation, w *wish) {
+		w.partialResults = pick(s, api.Prevent, api.StopQueries, api.StopQueries, api.Allow)
+	})},
+	"batch":     {2, editing(func(s *simulation, w *wish) { w.maxUnavailable = pick[int32](s, 1, 2, 4) })},
+	"agent":     {1, editing(func(_ *simulation, w *wish) { w.noAgent = !w.noAgent })},
+	"auto-grow": {1, editingGroup(isHistorical, func(s *simulation, g *groupWish) { g.upTo = pick(s, 0, 12, 20, 100) })},
 	"invalid":   {2, editing((*simulation).spoil)},
 	"rules":     {2, editing((*simulation).editRules)},
 	"group":     {3, editing((*simulation).addOrRemoveGroup)},
@@ -59,6 +65,7 @@ var actions = map[string]action{
 	"break":    {2, editingGroup(anyGroup, (*simulation).breakOrMend)},
 
 	// Others write to the cluster.
+	"ingest":          {1, func(s *simulation) { s.ingest(pick(s, 3, 6, 12)) }},
 	"autoscale":       {3, (*simulation).scaleFromOutside},
 	"kubectl-restart": {1, (*simulation).restartFromOutside},
 	"delete-set":      {1, (*simulation).deleteSet},
@@ -82,6 +89,12 @@ var actions = map[string]action{
 	"fail-druid":  {1, func(s *simulation) { s.druid.status = pick(s, http.StatusInternalServerError, http.StatusUnauthorized) }},
 	"quota":       {1, func(s *simulation) { s.quota = !s.quota }},
 	"driver":      {1, func(s *simulation) { s.driverDown = !s.driverDown }},
+	"spoil-agent": {2, func(s *simulation) { s.spoilAgent(pick(s, hangs, dies, "", "")) }},
+	"kill-agent":  {2, (*simulation).killAgent},
+	"wipe":        {1, func(s *simulation) { s.druid.wiping = !s.druid.wiping }},
+	"slow-start":  {1, func(s *simulation) { s.druid.slowStarts = !s.druid.slowStarts }},
+	"slow-load":   {1, func(s *simulation) { s.slowLoads(!s.druid.slowLoads) }},
+	"old-pods":    {1, (*simulation).dropPreStops},
 	"slow-job":    {1, func(s *simulation) { s.jobsHeld = !s.jobsHeld }},
 }
 

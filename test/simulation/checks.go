@@ -14,6 +14,7 @@ import (
 	"druid-hooks.dev/druid-hooks/hooks/render"
 	"druid-hooks.dev/druid-hooks/internal/metacontroller"
 	"druid-hooks.dev/druid-hooks/internal/task"
+	"druid-hooks.dev/druid-hooks/test/fakedruid"
 )
 
 // The checks, as a Failure names them.
@@ -33,6 +34,8 @@ const (
 	checkStores    = "stores"
 	checkStatus    = "status"
 	checkDrain     = "drain"
+	checkRows      = "rows"
+	checkAutoGrow  = "auto-grow"
 )
 
 // ledger is what the checks remember. The hook has no access to it.
@@ -61,6 +64,9 @@ type ledger struct {
 	// blinking is the StatefulSet whose pods are unready for this one sync, or "".
 	blinking    string
 	firstStatus any
+	// mostGibibytes is the largest disk that any spec has allowed each group.
+	mostGibibytes map[string]int
+	rowsLedger
 }
 
 type groupLedger struct {
@@ -71,12 +77,17 @@ type groupLedger struct {
 	count int32
 	// decidedAt is the clock at the count of pods on which the hook last let the rollout move, or 0 if it had no say.
 	decidedAt int
+	// batch is the most pods that the spec then let go together.
+	batch int
+	// meddled says that somebody else has edited it, and that the cluster has not been at rest since.
+	meddled bool
 }
 
 func newLedger() ledger {
 	return ledger{
 		others: map[types.UID]bool{}, configMaps: map[string]bool{}, groups: map[string]*groupLedger{},
-		downSince: map[string]int{}, uncountedSince: map[string]int{},
+		downSince: map[string]int{}, uncountedSince: map[string]int{}, mostGibibytes: map[string]int{},
+		rowsLedger: rowsLedger{owed: map[*fakedruid.Segment]string{}, mishapAt: map[*fakedruid.Segment]int{}},
 	}
 }
 
@@ -115,6 +126,7 @@ func (s *simulation) checkAnswer() {
 	}
 	s.checkVerdict()
 	s.establish()
+	s.renewPromise()
 }
 
 // checkSyncError fails an answer that holds a claim, or a child with another parent's label.

@@ -8,6 +8,7 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/internal/task"
+	"druid-hooks.dev/druid-hooks/test/fakedruid"
 )
 
 func (s *simulation) checkCount(g *groupLedger, next *object) {
@@ -22,6 +23,8 @@ func (s *simulation) checkCount(g *groupLedger, next *object) {
 	case to >= from:
 	case stopping && to == 0:
 		s.checkStopOrder(next)
+	case next.role() == api.Broker && to == 0 && s.stopsQueries(next.group()):
+		s.checkQueriesStopped(next)
 	case next.role() == api.ZooKeeper:
 		if to < s.ensemble.voters {
 			s.fail(checkVoters, "ZooKeeper has %d voters, and was scaled to %d", s.ensemble.voters, to)
@@ -87,10 +90,15 @@ func (s *simulation) checkDrained(live, next *object) {
 		claim := s.view(kindClaim)[api.ClaimName(api.DataVolume, p.set, p.ordinal)]
 		unstarted := claim != nil && claim.disk().Phase != corev1.ClaimBound && live != nil &&
 			live.counts().ReadyReplicas <= next.replicas()
-		if p.ordinal >= next.replicas() && !p.terminating && !unstarted && s.druid.sole[p.name] && !w.skipping && !w.stopped {
+		if p.ordinal >= next.replicas() && !p.terminating && !unstarted && s.strands(p) && !w.skipping && !w.stopped {
 			s.fail(checkDrain, "%s was removed with the only copy of a segment", p.name)
 		}
 	}
+}
+
+// strands says whether a Historical has an only copy that no mishap accounts for.
+func (s *simulation) strands(p *pod) bool {
+	return slices.ContainsFunc(s.onlyCopies(p.server), func(segment *fakedruid.Segment) bool { return s.mishapAt[segment] == 0 })
 }
 
 // checkMidDrain frees no Historical for a restart while a Job is moving another's segments, as the spec still asks.
@@ -108,7 +116,7 @@ func (s *simulation) checkMidDrain(next *object) {
 		}
 		for _, server := range r.task.Plan.Decommission.Leaving {
 			p := s.pods[task.PodOf(server)]
-			if p.serving() && s.druid.sole[p.name] && p.ordinal >= w.groups[strings.TrimPrefix(p.set, clusterName+"-")].replicas {
+			if p.serving() && len(s.onlyCopies(p.server)) > 0 && p.ordinal >= w.groups[strings.TrimPrefix(p.set, clusterName+"-")].replicas {
 				s.fail(checkDrain, "a pod of %s is freed to restart while %s drains", next, p.name)
 			}
 		}

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -82,7 +83,8 @@ func (s *simulation) checkArrived() {
 		// A removed group that the floor keeps has all its objects until it goes.
 		_, wanted := w.groups[configMap.group()]
 		kept := !wanted && s.store[kindSet][clusterName+"-"+configMap.group()] != nil
-		s.expect(needed[configMap.Name] || kept || configMap.owner() == "" || w.stopped, checkConverges,
+		s.expect(needed[configMap.Name] || kept || (configMap.role() == render.AgentComponent && !w.noAgent) ||
+			configMap.owner() == "" || w.stopped, checkConverges,
 			"%s is left, and no pod can need it", configMap)
 	}
 	if !w.stopped {
@@ -124,6 +126,9 @@ func (s *simulation) checkGroup(name string, g groupWish) {
 // checkDisks wants the size in the template and in every claim, unless it cannot be had and the status says so.
 func (s *simulation) checkDisks(set *object, g groupWish) {
 	size, template := resource.MustParse(g.size()), set.set.VolumeClaimTemplates[0].Spec
+	if grown, _, ok := grownTo(set); ok && less(size, grown) {
+		size = grown
+	}
 	arrived, possible := size.Equal(*template.Resources.Requests.Storage()), *template.StorageClassName == g.class
 	for i, claim := range s.dataClaims(set) {
 		arrived = arrived && !less(claim.capacity(), size)
@@ -154,6 +159,9 @@ func (s *simulation) checkServices() {
 	for _, job := range s.store[kindJob].sorted() {
 		s.expect(job.owner() == "" || strings.Contains(job.Name, string(task.KindRules)), checkAtRest, "%s is left", job)
 	}
+	for _, segment := range s.druid.Segments {
+		s.expect(s.druid.Served(segment), checkConverges, "%s is unserved", segment.ID)
+	}
 	for datasource, period := range w.rules {
 		s.expect(s.database().rules[datasource] == string(encode(chain(period))), checkConverges,
 			"%s has the rules %s", datasource, s.database().rules[datasource])
@@ -162,19 +170,34 @@ func (s *simulation) checkServices() {
 	if s.deletion != "" || s.moved {
 		return
 	}
-	s.expect(len(s.database().decommissioning) == 0, checkDrain,
-		"the Coordinator still decommissions %v", s.database().decommissioning)
+	s.expect(len(s.druid.Config.DecommissioningNodes) == 0, checkDrain,
+		"the Coordinator still decommissions %v", s.druid.Config.DecommissioningNodes)
+	for _, worker := range s.druid.overlord.Workers {
+		s.expect(!worker.Disabled, checkDrain, "the worker %s is still disabled", worker.Host)
+	}
 	for datasource, rules := range s.database().rules {
 		s.expect(w.rules[datasource] != "" || rules == "[]", checkConverges, "%s still has the rules %s", datasource, rules)
 	}
 }
 
-// checkQuiet syncs once more, a day later and with a newer druid-hooks.
+// checkQuiet syncs once more, a day later, and then with a newer druid-hooks.
 func (s *simulation) checkQuiet() {
 	before := s.clock
 	s.skip(24 * time.Hour)
-	s.hooks.Image, s.queued = "druid-hooks:next", true
+	s.queued = true
 	s.round()
 	s.expect(s.clock == before && len(s.answer.Changed) == 0, checkAtRest, "a sync wrote something")
 	s.expect(s.answer.ResyncAfterSeconds == 0, checkAtRest, "the hook asks for another sync")
+
+	s.hooks.Image, s.queued = "druid-hooks:next", true
+	s.as(kubernetes, s.syncParent)
+	for _, kind := range childKinds {
+		for _, o := range s.store[kind].sorted() {
+			// The agent is of the new release, and so is the template of a group that has no pods.
+			version, err := strconv.Atoi(o.ResourceVersion)
+			must(err)
+			s.expect(version <= before || kind == kindDeployment || (kind == kindSet && o.replicas() == 0), checkAtRest,
+				"a newer druid-hooks wrote %s", o)
+		}
+	}
 }

@@ -28,13 +28,14 @@ func (s *simulation) checkSet(next *object) {
 		s.checkMidDrain(next)
 		s.checkTemplate(g, next)
 		s.checkCount(g, next)
+		s.checkGrowthStep(g.last, next)
 	}
 	last := g.last
 	retemplated := last == next || last.revision != next.revision
 	switch {
 	case s.actor != hook:
 		if retemplated || last.replicas() != next.replicas() {
-			g.decidedAt = 0
+			g.decidedAt, g.meddled = 0, true
 		}
 	case retemplated || next.partition() < last.partition() || next.onDelete() != last.onDelete():
 		g.decidedAt = 0
@@ -42,6 +43,12 @@ func (s *simulation) checkSet(next *object) {
 			(retemplated || live.counts().UpdatedReplicas < live.replicas()) {
 			g.decidedAt = s.sets[next.Name].countedAt
 		}
+	}
+	if s.actor == hook && next.partition() < min(last.partition(), next.replicas()) {
+		g.batch = int(max(s.seen.wish.maxUnavailable, 1))
+	}
+	if next.role() == api.Broker && next.replicas() == 0 && last.replicas() > 0 && !s.wantsOtherBroker(next) {
+		s.oweUnserved()
 	}
 	// A successor has the template of an earlier spec.
 	if s.actor == hook && retemplated {
@@ -58,6 +65,12 @@ func (s *simulation) checkSet(next *object) {
 	}
 }
 
+func (s *simulation) wantsOtherBroker(but *object) bool {
+	return slices.ContainsFunc(s.ourSets(s.store[kindSet]), func(set *object) bool {
+		return set.role() == api.Broker && set.Name != but.Name && set.replicas() > 0
+	})
+}
+
 func (s *simulation) checkTemplate(g *groupLedger, next *object) {
 	w, live := s.seen.wish, s.store[kindSet][next.Name]
 	if g.last.revision == next.revision || !slices.ContainsFunc(s.podsOf(next.Name), (*pod).serving) {
@@ -66,7 +79,7 @@ func (s *simulation) checkTemplate(g *groupLedger, next *object) {
 	if live == nil && g.last.owner() != s.seen.UID {
 		return // the record of the old template went with the old cluster
 	}
-	forCache := w.groups[next.group()].restartAfterGrowth &&
+	forCache := (w.groups[next.group()].restartAfterGrowth || w.groups[next.group()].upTo > 0) &&
 		g.last.set.Template.Annotations[api.GrowthRestartAnnotation] != next.set.Template.Annotations[api.GrowthRestartAnnotation]
 	if live == nil || s.seen.terminating() || (g.cause == w.restartCause(next.group()) && !forCache) {
 		s.fail(checkRestarts, "%s got a new pod template that no edit called for", next)
@@ -112,6 +125,19 @@ func (s *simulation) checkRestart(set *object, p *pod) {
 		if since, down := downSince[name]; down && p.serving() && g != nil && since <= g.decidedAt {
 			s.fail(checkOneAtOnce, "the ready pod %s is restarted while %s is down", p.name, name)
 		}
+	}
+}
+
+// checkBatch sees a task about to replace a pod, which Kubernetes would have done later.
+func (s *simulation) checkBatch(p *pod) {
+	set, g := s.store[kindSet][p.set], s.groups[p.set]
+	if set == nil || g == nil || g.decidedAt == 0 {
+		return
+	}
+	s.checkSuccessor(set, p)
+	down := slices.DeleteFunc(s.podsOf(p.set), func(other *pod) bool { return !other.terminating || !other.ours || other.ordinal >= set.replicas() })
+	if len(down) >= g.batch {
+		s.fail(checkOneAtOnce, "a task restarts %s beside %d others, and maxUnavailable is %d", p.name, len(down), g.batch)
 	}
 }
 

@@ -24,12 +24,16 @@ func (s *simulation) is(conditionType string) bool {
 	return s.condition(conditionType).Status == metav1.ConditionTrue
 }
 
+// unheard says that one of Metacontroller's caches is behind.
+func (s *simulation) unheard() bool {
+	return slices.ContainsFunc(allKinds, func(kind string) bool { return len(s.watches[kind].pending) > 0 })
+}
+
 // checkWakeUp asks the hook what it would say just before the next sync that is due, or a day on if none is.
 // Anything but its last answer is a change that nothing would have asked for.
 func (s *simulation) checkWakeUp() {
 	parent := s.parent()
-	unheard := slices.ContainsFunc(allKinds, func(kind string) bool { return len(s.watches[kind].pending) > 0 })
-	if s.request == nil || s.probed || parent == nil || unheard || s.queued || s.failures > 0 ||
+	if s.request == nil || s.probed || parent == nil || s.unheard() || s.queued || s.failures > 0 ||
 		!parent.has(installed.Finalizer()) {
 		return
 	}

@@ -9,13 +9,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
-	"druid-hooks.dev/druid-hooks/hooks/render"
 )
 
 const firstDatabase = "druid"
 
 // database is what a Coordinator keeps in one metadata store.
 type database struct {
+	// decommissioning is its list while another is in use.
 	decommissioning []string
 	rules           map[string]string
 }
@@ -51,21 +51,22 @@ func (s *simulation) moveDatabase(w *wish) {
 
 var databaseInConfig = regexp.MustCompile(`//db:5432/(\w+)`)
 
-// joinDruid sees a Druid pod start.
-func (s *simulation) joinDruid(p *pod) {
+// useDatabase sees a Druid pod start.
+func (s *simulation) useDatabase(p *pod) {
 	if p.role == api.Historical && s.inUse != s.established {
 		s.checkCache(p)
 	}
 	if p.role != api.Coordinator {
 		return
 	}
-	config := s.store[kindConfigMap][render.FilesOf(&p.template.Spec)]
-	named := databaseInConfig.FindStringSubmatch(config.data["runtime.properties"])
+	named := databaseInConfig.FindStringSubmatch(s.propertiesOf(p))
 	if named == nil || named[1] == s.inUse {
 		return
 	}
 	s.logf("starts %s on the database %s", p.name, named[1])
-	if s.inUse = named[1]; s.inUse == s.established {
+	s.database().decommissioning = s.druid.Config.DecommissioningNodes
+	s.inUse = named[1]
+	if s.druid.Config.DecommissioningNodes = s.database().decommissioning; s.inUse == s.established {
 		return
 	}
 	for _, other := range s.allPods() {

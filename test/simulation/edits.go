@@ -17,7 +17,7 @@ func (s *simulation) createCluster() {
 		s.apply(again)
 		return
 	}
-	s.gate = pick(s, true, false)
+	s.gate, s.coldTier = pick(s, true, false), pick(s, "", coldTier)
 	w := &wish{version: "32.0.1", database: firstDatabase, deleteClaims: pick(s, true, false), floors: map[api.Role]int32{}}
 	w.groups = map[string]groupWish{
 		"coordinator": {role: api.Coordinator, replicas: 1},
@@ -32,6 +32,7 @@ func (s *simulation) createCluster() {
 	if pick(s, true, false, false) {
 		w.floors[pick(s, api.Broker, api.Historical)] = 2
 	}
+	w.noAgent, w.maxUnavailable = s.random.IntN(6) == 0, pick[int32](s, 0, 0, 3)
 	s.logf("creates the cluster, with the gate %t: %+v", s.gate, *w)
 	s.apply(w)
 }
@@ -55,10 +56,11 @@ func editing(change func(*simulation, *wish)) func(*simulation) {
 	}
 }
 
-func anyGroup(groupWish) bool     { return true }
-func isDruid(g groupWish) bool    { return g.role != api.ZooKeeper }
-func isEnsemble(g groupWish) bool { return g.role == api.ZooKeeper }
-func hasDisk(g groupWish) bool    { return g.gibibytes > 0 }
+func anyGroup(groupWish) bool       { return true }
+func isDruid(g groupWish) bool      { return g.role != api.ZooKeeper }
+func isEnsemble(g groupWish) bool   { return g.role == api.ZooKeeper }
+func isHistorical(g groupWish) bool { return g.role == api.Historical }
+func hasDisk(g groupWish) bool      { return g.gibibytes > 0 }
 
 func editingGroup(eligible func(groupWish) bool, change func(*simulation, *groupWish)) func(*simulation) {
 	return func(s *simulation) {
@@ -94,7 +96,7 @@ func (s *simulation) addOrRemoveGroup(w *wish) {
 	}
 	w.groups[name] = map[string]groupWish{
 		"cold": {role: api.Historical, replicas: pick[int32](s, 1, 2), gibibytes: 10,
-			class: pick(s, expandableClass, expandableClass, fixedClass)},
+			class: pick(s, expandableClass, expandableClass, fixedClass), tier: s.coldTier},
 		"spare":         {role: api.Broker, replicas: 1},
 		"middlemanager": {role: api.MiddleManager, replicas: 2, gibibytes: 10, class: expandableClass, autoscaled: true},
 	}[name]

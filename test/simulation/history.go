@@ -54,6 +54,10 @@ var themes = []struct {
 	{"on-historical", []string{"scale", "scale", "fail-druid", "blink", "property", "property", "group", "group"}},
 	{"on-broker", []string{"invalid", "invalid", "autoscale", "floor", "stop", "delete-set", "grow", "move", "move", "rules"}},
 	{"on-zookeeper", []string{"delete", "delete", "lose-disks", "lose-disks", "create", "members", "shard"}},
+	{"on-historical", []string{"property", "version", "scale", "old-pods", "wipe", "spoil-agent", "kill-agent", "lag", "batch", "group"}},
+	{"on-historical", []string{"lose-pod", "autoscale", "kubectl-restart", "property", "partial", "slow-load", "spoil-agent", "sicken"}},
+	{"on-historical", []string{"stop", "stop", "property", "scale", "slow-start", "slow-load", "wipe", "lag", "partial", "agent"}},
+	{"on-historical", []string{"auto-grow", "auto-grow", "ingest", "ingest", "wait", "lag", "grow", "scale", "kill-agent"}},
 }
 
 // Generate makes the history of a seed: a theme's events, mixed with a few of the other actions.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"slices"
 	"time"
 
@@ -26,7 +27,9 @@ type runner struct {
 	outcome batchv1.JobConditionType
 	// refused says that Druid refused its last request's credentials.
 	refused bool
-	kill    context.CancelFunc
+	// seen is the clock after its last attempt, and idle counts those since it last moved.
+	seen, idle int
+	kill       context.CancelFunc
 }
 
 func specOf(job *object) (spec batchv1.JobSpec) {
@@ -89,7 +92,12 @@ func (s *simulation) startRunner(job *object) {
 	r.task, err = task.NewRunner(r.spec.Template.Spec.Containers[0].Args[1], zerolog.Nop())
 	must(err)
 	r.task.Kube = kube{s, r}
-	r.task.Transport = druidTransport{s, r}
+	r.task.Transport = druidTransport{s, func(sent *http.Request, request func() error) error {
+		return s.call(sent.Context(), r, func() error {
+			r.refused = s.druid.leader.serving() && s.druid.status == http.StatusUnauthorized
+			return request()
+		})
+	}}
 	r.task.Reconfigure = func(ctx context.Context, _ string, servers []string) error {
 		return s.call(ctx, r, func() error {
 			if s.apiDown {
@@ -107,7 +115,11 @@ func (s *simulation) attempt(r *runner) {
 	ctx, kill := context.WithCancel(context.Background())
 	defer kill()
 	r.kill = kill
+	if r.idle++; r.seen != s.clock {
+		r.idle = 0
+	}
 	err := r.task.Attempt(ctx)
+	r.seen = s.clock
 	waitsForEver := r.task.Plan.Describe().Patient && !errors.Is(err, druid.ErrRefused)
 	switch {
 	case ctx.Err() != nil:
@@ -122,6 +134,11 @@ func (s *simulation) attempt(r *runner) {
 		return
 	}
 	s.clock++
+}
+
+// looksAgain says that a drain has yet to see the same in Druid for as many attempts as it may need.
+func (r *runner) looksAgain() bool {
+	return r.outcome == "" && r.task.Plan.Decommission != nil && r.idle < 3
 }
 
 // call is one request of a task. In a rough round the other actors may move first, and the task may die after it.

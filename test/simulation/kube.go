@@ -99,6 +99,9 @@ func (k kube) Delete(ctx context.Context, target task.Target, options metav1.Del
 			return conflict(target.Resource, target.Name)
 		}
 		switch {
+		case target.Resource == "pods" && k.r.task.Plan.Restart != nil:
+			k.s.checkBatch(k.s.pods[o.Name])
+			k.s.stop(k.s.pods[o.Name], "with its batch")
 		case target.Resource == "pods":
 			k.s.checkRepair(k.s.pods[o.Name])
 			k.s.stop(k.s.pods[o.Name], "to repair it")
@@ -134,7 +137,7 @@ func (k kube) do(ctx context.Context, verb string, target task.Target, act func(
 func (k kube) authorize(verb string, target task.Target) error {
 	what := schema.GroupResource{Group: schema.FromAPIVersionAndKind(target.APIVersion, "").Group, Resource: target.Resource}
 	switch {
-	case !k.allowed(verb, what, target.Name):
+	case !k.s.allowed(k.r.spec.Template.Spec.ServiceAccountName, verb, what, target.Name):
 		return apierrors.NewForbidden(what, target.Name, errors.New("no Role allows it"))
 	case k.s.apiDown && target.Resource != "jobs" && (verb == "patch" || verb == "delete"):
 		return errRefused
@@ -142,9 +145,9 @@ func (k kube) authorize(verb string, target task.Target) error {
 	return nil
 }
 
-// allowed goes by every bound Role, since a cluster's tasks share one ServiceAccount.
-func (k kube) allowed(verb string, what schema.GroupResource, name string) bool {
-	if k.s.store[kindAccount][k.r.spec.Template.Spec.ServiceAccountName] == nil {
+// allowed goes by every bound Role of the agent, or else of the tasks, which share one ServiceAccount.
+func (s *simulation) allowed(account, verb string, what schema.GroupResource, name string) bool {
+	if s.store[kindAccount][account] == nil {
 		return false
 	}
 	allows := func(rule rbacv1.PolicyRule) bool {
@@ -152,8 +155,9 @@ func (k kube) allowed(verb string, what schema.GroupResource, name string) bool 
 			slices.Contains(rule.Resources, what.Resource) &&
 			(len(rule.ResourceNames) == 0 || slices.Contains(rule.ResourceNames, name))
 	}
-	for _, role := range k.s.store[kindRole] {
-		if k.s.store[kindBinding][role.Name] != nil && slices.ContainsFunc(role.rules, allows) {
+	for _, role := range s.store[kindRole] {
+		bound := s.store[kindBinding][role.Name] != nil && (role.role() == task.Component) == (account != agentName)
+		if bound && slices.ContainsFunc(role.rules, allows) {
 			return true
 		}
 	}

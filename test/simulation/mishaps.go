@@ -14,7 +14,7 @@ import (
 func (s *simulation) lag() {
 	s.holdCaches(pick(s, []string{kindSet}, []string{kindSet}, []string{kindJob}, []string{kindJob}, []string{kindRole},
 		[]string{kindJob, kindRole, kindBinding}, []string{kindClaim}, []string{kindConfigMap}, []string{kindParent}, childKinds,
-		nil, nil, nil)...)
+		[]string{kindConfigMap, kindDeployment}, nil, nil, nil)...)
 }
 
 func (s *simulation) holdCaches(kinds ...string) {
@@ -41,8 +41,8 @@ func onPod(do func(*simulation, *pod)) func(*simulation) {
 }
 
 func (s *simulation) sicken(p *pod) {
-	p.sick, p.running = true, false
-	s.setReady(p, false)
+	p.sick = true
+	s.crash(p)
 }
 
 // blink leaves a group with no ready pod for one sync, as when a node's network stalls.
@@ -56,6 +56,7 @@ func (s *simulation) blink(set *object) {
 	}
 	s.logf("leaves %s unready for one sync", set)
 	for _, p := range pods {
+		s.noteMishap(p)
 		s.setReady(p, false)
 	}
 	s.blinking = set.Name

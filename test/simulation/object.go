@@ -22,20 +22,21 @@ import (
 )
 
 const (
-	kindParent    = api.Kind
-	kindSet       = "StatefulSet"
-	kindService   = "Service"
-	kindConfigMap = "ConfigMap"
-	kindAccount   = "ServiceAccount"
-	kindBudget    = "PodDisruptionBudget"
-	kindJob       = "Job"
-	kindRole      = "Role"
-	kindBinding   = "RoleBinding"
-	kindClaim     = "PersistentVolumeClaim"
-	kindClass     = "StorageClass"
-	kindQuota     = "ResourceQuota"
-	kindPod       = "Pod"
-	kindPolicy    = "NetworkPolicy"
+	kindParent     = api.Kind
+	kindSet        = "StatefulSet"
+	kindService    = "Service"
+	kindConfigMap  = "ConfigMap"
+	kindAccount    = "ServiceAccount"
+	kindBudget     = "PodDisruptionBudget"
+	kindJob        = "Job"
+	kindRole       = "Role"
+	kindBinding    = "RoleBinding"
+	kindClaim      = "PersistentVolumeClaim"
+	kindClass      = "StorageClass"
+	kindQuota      = "ResourceQuota"
+	kindPod        = "Pod"
+	kindPolicy     = "NetworkPolicy"
+	kindDeployment = "Deployment"
 )
 
 var (
@@ -43,10 +44,12 @@ var (
 		"druidclusters": kindParent, "statefulsets": kindSet, "services": kindService, "configmaps": kindConfigMap,
 		"serviceaccounts": kindAccount, "poddisruptionbudgets": kindBudget, "jobs": kindJob, "roles": kindRole,
 		"rolebindings": kindBinding, "persistentvolumeclaims": kindClaim, "storageclasses": kindClass, "networkpolicies": kindPolicy,
-		"resourcequotas": kindQuota, "deployments": "Deployment", "ingresses": "Ingress", "horizontalpodautoscalers": "HorizontalPodAutoscaler",
+		"resourcequotas": kindQuota, "deployments": kindDeployment, "ingresses": "Ingress", "horizontalpodautoscalers": "HorizontalPodAutoscaler",
 	}
 	allKinds   = slices.Sorted(maps.Values(kindsByResource))
-	childKinds = []string{kindSet, kindJob, kindRole, kindBinding, kindAccount, kindConfigMap, kindService, kindBudget, kindPolicy}
+	childKinds = []string{
+		kindSet, kindJob, kindRole, kindBinding, kindAccount, kindConfigMap, kindService, kindBudget, kindPolicy, kindDeployment,
+	}
 )
 
 // object is one version of an API object of any kind. It never changes once it is stored.

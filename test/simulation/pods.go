@@ -12,6 +12,7 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/hooks/render"
+	"druid-hooks.dev/druid-hooks/test/fakedruid"
 )
 
 // pod is a StatefulSet's pod. Metacontroller never sees one.
@@ -34,7 +35,13 @@ type pod struct {
 	since time.Time
 	// established says that it has run in a cluster that was Ready on its database.
 	established bool
+	// createdAt is when it was made, and noPreStop says that it predates the agent.
+	createdAt time.Time
+	noPreStop bool
+	// server is a running Historical's.
+	server *fakedruid.Server
 	member
+	departure
 }
 
 // serving is false for a pod that does not exist.
@@ -73,13 +80,21 @@ func (s *simulation) touch(p *pod) {
 	p.version = s.clock
 }
 
+// stop deletes a pod. That is a step of ours if a task does it, or the StatefulSet controller at the hook's word.
 func (s *simulation) stop(p *pod, why string) {
-	if !p.terminating {
-		s.logf("deletes the pod %s %s", p.name, why)
-		p.terminating = true
-		s.touch(p)
-		s.noteDown(p)
+	if p.terminating {
+		return
 	}
+	s.logf("deletes the pod %s %s", p.name, why)
+	g := s.groups[p.set]
+	ours := s.actor == byTask || (s.actor == bySets && g != nil && !g.meddled)
+	if !ours {
+		s.noteMishap(p)
+	}
+	p.terminating = true
+	s.beginDeparture(p, ours)
+	s.touch(p)
+	s.noteDown(p)
 }
 
 func (s *simulation) setReady(p *pod, ready bool) {
@@ -103,9 +118,11 @@ func (s *simulation) setReady(p *pod, ready bool) {
 func (s *simulation) runPods() {
 	for _, p := range s.allPods() {
 		switch {
-		case s.unlucky(3):
+		case s.unlucky(3), s.preStopLeft(p) > 0:
 		case p.terminating:
 			s.logf("removes the pod %s", p.name)
+			s.checkDeparture(p)
+			s.endProcess(p)
 			s.touch(p)
 			p.ready = false
 			s.noteDown(p)
@@ -131,12 +148,20 @@ func (s *simulation) canStart(p *pod) bool {
 		return claim == nil || claim.disk().Phase != corev1.ClaimBound
 	}
 	missing := func(name string) bool { return s.store[kindConfigMap][name] == nil }
-	if p.flaps() && s.now.Sub(p.since) < flapDown {
+	if s.startLeft(p) > 0 || (p.flaps() && s.now.Sub(p.since) < flapDown) {
 		return false
 	}
 	starts := flawOf(p.template) == "" || (flawOf(p.template) == flaps && p.role.IsDruid())
 	return starts && !p.sick && !slices.ContainsFunc(p.claims, unbound) &&
 		!slices.ContainsFunc(render.ConfigMapsOf(&p.template.Spec), missing)
+}
+
+// startLeft is how much longer a Historical with a slow disk reads its cache.
+func (s *simulation) startLeft(p *pod) time.Duration {
+	if !s.druid.slowStarts || p.role != api.Historical || p.running {
+		return 0
+	}
+	return max(p.createdAt.Add(cacheReadTime).Sub(s.now), 0)
 }
 
 // A flapping pod is ready for flapUp at most, and then down for flapDown at least.
@@ -148,8 +173,7 @@ const (
 func (s *simulation) endFlaps(readyFor time.Duration) {
 	for _, p := range s.allPods() {
 		if p.flaps() && p.ready && s.now.Sub(p.since) >= readyFor {
-			p.running = false
-			s.setReady(p, false)
+			s.crash(p)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"net/http"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -30,7 +31,7 @@ func (s *simulation) calmDown() {
 		s.checkGone()
 		return
 	}
-	for remedies := 0; remedies < 4 && (s.finishMove() || s.giveUpEnsemble()); remedies++ {
+	for remedies := 0; remedies < 6 && (s.drop(bulk) || s.acceptOutage() || s.finishMove() || s.giveUpEnsemble()); remedies++ {
 		s.converge()
 	}
 	s.checkArrived()
@@ -41,6 +42,8 @@ func (s *simulation) stopFaults() {
 	s.logf("the faults stop")
 	s.quota, s.driverDown, s.jobsHeld, s.apiDown, s.druid.status = false, false, false, false, http.StatusOK
 	s.admitAll()
+	s.agentFault, s.druid.wiping, s.druid.slowStarts = "", false, false
+	s.slowLoads(false)
 	if s.loop.ServerSideApply != nil {
 		s.startMetacontroller(false)
 	}
@@ -62,6 +65,15 @@ func (s *simulation) correct(w *wish) {
 			w.skipping = w.skipping || set.role() == api.Historical
 		}
 	}
+}
+
+// acceptOutage does what the status says of a tier's one Historical, if it says that.
+func (s *simulation) acceptOutage() bool {
+	if !strings.Contains(s.conditions(), "no server stays in the tier "+coldTier) || s.wish.partialResults == api.StopQueries {
+		return false
+	}
+	s.edit(func(w *wish) { w.partialResults = api.StopQueries })
+	return true
 }
 
 // await skips ahead whenever only a wait is left, until none is or it has gone on for long enough.

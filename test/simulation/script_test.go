@@ -91,6 +91,7 @@ func floor(role api.Role, n int32) func(*wish) { return func(w *wish) { w.floors
 func version(version string) func(*wish)       { return func(w *wish) { w.version = version } }
 func invalid(field string) func(*wish)         { return func(w *wish) { w.invalid = field } }
 
+func noAgent(w *wish)       { w.noAgent = true }
 func stop(w *wish)          { w.stopped = true }
 func start(w *wish)         { w.stopped = false }
 func pause(w *wish)         { w.paused = true }
@@ -154,17 +155,17 @@ func (s script) deleteAll(kinds ...string) {
 // until gives the actors their turns one by one, and stops at the very turn that brings a state about.
 func (s script) until(state string, reached func() bool) {
 	s.t.Helper()
-	for range 200 {
+	for range 400 {
 		before := s.clock
 		for _, move := range []func(){s.syncParent, s.syncSets, s.runPods, s.runStorage, s.runJobs, s.collectGarbage,
-			s.balanceSegments} {
+			s.moveSegments, s.syncDeployment, s.runAgent} {
 			if reached() {
 				s.logf("the state is reached: %s", state)
 				return
 			}
 			s.as(kubernetes, move)
 		}
-		if wait, more := s.nextEvent(); s.clock == before && !s.queued && more {
+		if wait, more := s.nextEvent(); s.clock == before && !s.stirring() && more {
 			s.skip(wait)
 		}
 	}
@@ -190,6 +191,15 @@ func (s script) untilStopping(pod string) {
 func (s script) untilServing(pod string) {
 	s.t.Helper()
 	s.until(pod+" is ready", func() bool { return s.pod(pod).serving() })
+}
+
+// untilAnswered stops as the agent writes a yes.
+func (s script) untilAnswered() {
+	s.t.Helper()
+	s.until("the agent says yes", func() bool {
+		report := s.store[kindConfigMap][reportName]
+		return report != nil && slices.ContainsFunc(reportIn(report).Answers, func(a api.Answer) bool { return a.Yes })
+	})
 }
 
 // wants is a promise that only this situation checks.

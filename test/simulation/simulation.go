@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"net/http"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -46,13 +45,18 @@ type simulation struct {
 	pods     map[string]*pod
 	sets     map[string]*setMemory
 	runners  []*runner
-	druid    coordinator
+	druid    druidCluster
 	ensemble ensemble
+	// agent is nil while it has no pod, and agentFault is hangs, dies or "".
+	agent      *agentPod
+	agentFault string
 
 	// wish is what the user last asked for.
 	wish *wish
 	// focus is the group that most events happen to.
 	focus string
+	// coldTier is the tier of the group cold, whenever the spec has it.
+	coldTier string
 	// gate is Kubernetes' feature gate MaxUnavailableStatefulSet.
 	gate bool
 	// quota refuses larger claims, driverDown grants none, and jobsHeld keeps the Job controller waiting.
@@ -118,7 +122,7 @@ func newSimulation(trace io.Writer) *simulation {
 		pods: map[string]*pod{}, sets: map[string]*setMemory{}, ledger: newLedger(),
 		versions:  map[*metacontroller.Object]*object{},
 		workQueue: workQueue{hooks: hooks.Hooks{Image: "druid-hooks:1"}},
-		druid:     coordinator{sole: map[string]bool{}, status: http.StatusOK},
+		druid:     newDruid(),
 		admission: admission{warnings: map[types.UID]string{}},
 		stores:    stores{databases: map[string]*database{}, inUse: firstDatabase, filled: map[string]bool{}},
 		ensemble:  ensemble{written: map[string]bool{}},
@@ -134,6 +138,7 @@ func newSimulation(trace io.Writer) *simulation {
 		})
 	}
 	s.startMetacontroller(false)
+	s.oweUnserved()
 	return s
 }
 
@@ -142,6 +147,8 @@ const (
 	user       = "user"
 	hook       = "metacontroller"
 	byTask     = "task"
+	byAgent    = "agent"
+	bySets     = "statefulsets"
 	kubernetes = "kubernetes"
 )
 

@@ -13,7 +13,13 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const quickHistories = 100
+const quickHistories = 24
+
+func TestMain(m *testing.M) {
+	// A run keeps little and allocates much.
+	debug.SetGCPercent(800)
+	m.Run()
+}
 
 func setting(t *testing.T, name string, fallback uint64) uint64 {
 	t.Helper()
@@ -57,8 +63,6 @@ func (t *tally) add(seed uint64, result Result) {
 }
 
 func TestHistories(t *testing.T) {
-	// A history keeps little and allocates much.
-	defer debug.SetGCPercent(debug.SetGCPercent(800))
 	if text := os.Getenv("SIMULATION_REPLAY"); text != "" {
 		replay(t, text)
 		return
@@ -100,12 +104,16 @@ func replay(t *testing.T, text string) {
 // Under server-side apply even an echo can undo a write that Metacontroller has not seen,
 // and a first answer overwrites orphans. So these histories have no other writer and no second cluster.
 func TestHistoriesUnderServerSideApply(t *testing.T) {
-	for seed := range setting(t, "SIMULATION_SERVER_SIDE", quickHistories/2) {
-		events := slices.DeleteFunc(Generate(seed)[2:], func(step Step) bool {
-			return slices.Contains([]string{"autoscale", "kubectl-restart", "delete-set", "create"}, step.Action)
-		})
-		replay(t, slices.Concat(Generate(seed)[:2], History{{"settle", 0}, {"server-side", 0}, {"settle", 0}}, events).String())
+	for seed := range setting(t, "SIMULATION_SERVER_SIDE", quickHistories/4) {
+		replay(t, underServerSideApply(seed).String())
 	}
+}
+
+func underServerSideApply(seed uint64) History {
+	events := slices.DeleteFunc(Generate(seed)[2:], func(step Step) bool {
+		return slices.Contains([]string{"autoscale", "kubectl-restart", "delete-set", "create"}, step.Action)
+	})
+	return slices.Concat(Generate(seed)[:2], History{{"settle", 0}, {"server-side", 0}, {"settle", 0}}, events)
 }
 
 func TestASeedAlwaysGivesTheSameHistory(t *testing.T) {

@@ -66,14 +66,18 @@ func TestSituationsInScaling(t *testing.T) {
 
 // drainUndone takes a drain back, asks for it again while Metacontroller still sees its deleted Job, and takes it back for good.
 func drainUndone(s script, finished bool) {
-	s.running()
+	s.running(noAgent)
 	s.jobsHeld, s.unwritable = true, kindSet
 	s.change(replicas("historical", 1))
 	drain := s.untilJob(task.KindDecommission)
 	s.runJob(drain)
 	if finished {
-		s.balanceSegments()
-		s.as(byTask, func() { s.attempt(s.runners[0]) })
+		for range 10 {
+			if s.moveSegments(); s.runners[0].outcome == "" {
+				s.as(byTask, func() { s.attempt(s.runners[0]) })
+			}
+		}
+		s.wants("the drain has finished", s.runners[0].outcome != "")
 		s.syncJob(s.live(drain))
 	}
 	s.sync(1)
@@ -95,21 +99,21 @@ func TestSituationsInDrains(t *testing.T) {
 			s.change(replicas("historical", 1))
 		},
 		"a drain outlasts a sync in which no Historical is ready": func(s script) {
-			s.running()
+			s.running(noAgent)
 			s.jobsHeld = true
 			s.change(replicas("historical", 1))
 			s.settle()
 			s.blink(s.set("historical"))
 		},
 		"no Historical restarts during a drain": func(s script) {
-			s.running(replicas("historical", 3))
+			s.running(noAgent, replicas("historical", 3))
 			s.druid.status = http.StatusInternalServerError
 			s.change(replicas("historical", 2))
 			s.settle()
 			s.change(property("historical", "a"))
 		},
 		"credentials that Druid refuses stall a drain at once": func(s script) {
-			s.running()
+			s.running(noAgent)
 			s.druid.status = http.StatusUnauthorized
 			s.change(replicas("historical", 1))
 		},
@@ -124,7 +128,7 @@ func TestSituationsInDrains(t *testing.T) {
 			s.sync(1)
 		},
 		"a release that an unseen drain has undone is made again": func(s script) {
-			s.running()
+			s.running(noAgent)
 			s.jobsHeld = true
 			s.holdCaches(kindJob)
 			s.change(replicas("historical", 1))

@@ -21,7 +21,7 @@ type setMemory struct {
 func (s *simulation) syncSets() {
 	for _, set := range s.store[kindSet].sorted() {
 		if !s.others[set.UID] && !s.unlucky(4) {
-			s.syncSet(set)
+			s.as(bySets, func() { s.syncSet(set) })
 		}
 	}
 }
@@ -106,7 +106,7 @@ func (s *simulation) scale(set *object, pods []*pod, currentRevision string) {
 			continue
 		}
 		s.logf("creates the pod %s on %s", name, p.revision)
-		p.uid, s.pods[name] = s.newUID(), p
+		p.uid, p.createdAt, s.pods[name] = s.newUID(), s.now, p
 		s.noteDown(p)
 	}
 	for _, p := range pods {

@@ -45,6 +45,7 @@ func (s *simulation) resize(claim *object, size resource.Quantity) error {
 	case grows && s.quota:
 		return errors.New("exceeded quota")
 	}
+	s.checkResize(claim, size)
 	s.logf("resizes %s to %s", claim, &size)
 	spec := *claim.claim
 	spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: size}

@@ -20,7 +20,8 @@ func (s *simulation) round() {
 }
 
 func (s *simulation) turns(more ...func()) {
-	moves := append(more, s.syncParent, s.syncSets, s.runPods, s.collectGarbage, s.runStorage, s.balanceSegments)
+	moves := append(more, s.syncParent, s.syncSets, s.runPods, s.collectGarbage, s.runStorage,
+		s.moveSegments, s.syncDeployment, s.runAgent)
 	s.random.Shuffle(len(moves), func(i, j int) { moves[i], moves[j] = moves[j], moves[i] })
 	for _, move := range moves {
 		if !s.unlucky(3) {
@@ -45,11 +46,16 @@ func (s *simulation) quieten(mostRounds int) bool {
 	for range mostRounds {
 		before := s.clock
 		s.round()
-		if s.clock == before && !s.queued {
+		if s.clock == before && !s.stirring() {
 			return true
 		}
 	}
 	return false
+}
+
+// stirring says that an actor has a turn to take, although nothing has changed.
+func (s *simulation) stirring() bool {
+	return s.queued || s.agentIsEager() || slices.ContainsFunc(s.runners, (*runner).looksAgain)
 }
 
 // rounds plays a few. If they change nothing, it first waits for a pod to become available.
@@ -63,7 +69,7 @@ func (s *simulation) rounds() {
 // settle goes on until only a long wait is left.
 func (s *simulation) settle() {
 	for range 20 {
-		if !s.quieten(40) || !s.awaitAvailable() {
+		if !s.quieten(80) || !s.awaitAvailable() {
 			return
 		}
 	}
@@ -82,6 +88,8 @@ func (s *simulation) podWaits() (waits []time.Duration) {
 	for _, p := range s.pods {
 		if set := s.store[kindSet][p.set]; set != nil && p.serving() && !p.flaps() && !s.available(set, p) {
 			waits = append(waits, p.since.Add(minReady(set)).Sub(s.now))
+		} else if left := s.startLeft(p); left > 0 {
+			waits = append(waits, left)
 		}
 	}
 	return waits
@@ -89,7 +97,7 @@ func (s *simulation) podWaits() (waits []time.Duration) {
 
 // nextEvent is the time until something happens by itself, if anything will.
 func (s *simulation) nextEvent() (time.Duration, bool) {
-	waits := s.podWaits()
+	waits := slices.Concat(s.podWaits(), s.preStopWaits(), s.agentWaits())
 	if !s.timer.IsZero() && s.parent() != nil && (s.failures > 0 || s.answer.ResyncAfterSeconds > 0) {
 		waits = append(waits, max(s.timer.Sub(s.now), 0))
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 )
@@ -28,6 +29,10 @@ type wish struct {
 	brokenImage            bool
 	stopped, paused        bool
 	deleteClaims, skipping bool
+	noAgent                bool
+	// partialResults and maxUnavailable are the cluster's, or zero for the defaults.
+	partialResults string
+	maxUnavailable int32
 	// invalid is the field that is wrong, or "".
 	invalid string
 	floors  map[api.Role]int32
@@ -41,8 +46,10 @@ type groupWish struct {
 	role     api.Role
 	replicas int32
 	// gibibytes is the size of the data volume, if it has one.
-	gibibytes                      int
-	class                          string
+	gibibytes int
+	// upTo is autoGrow's, in gibibytes, or 0.
+	upTo                           int
+	class, tier                    string
 	property, restartedAt, flaw    string
 	extraVolume                    bool
 	autoscaled, restartAfterGrowth bool
@@ -74,7 +81,7 @@ func (w *wish) image() string {
 // restartCause holds all that may change a group's pod template.
 func (w *wish) restartCause(name string) string {
 	g := w.groups[name]
-	cause := fmt.Sprint(g.property, "/", g.restartedAt, g.flaw, g.extraVolume)
+	cause := fmt.Sprint(g.property, "/", g.restartedAt, g.flaw, g.extraVolume, g.tier)
 	if g.role == api.ZooKeeper {
 		return cause
 	}
@@ -90,6 +97,10 @@ func (w *wish) spec() api.Spec {
 		"passwordFrom": {"secretKeyRef": {"name": "db", "key": "password"}}}},
 		"deepStorage": {"s3": {"bucket": "segments", "region": "eu-west-1"}}, "monitoring": {"disabled": true}}`)
 	spec.ProgressDeadline = api.Duration(deadline.String())
+	spec.Agent.Disabled, spec.Rollout.PartialResults = w.noAgent, w.partialResults
+	if w.maxUnavailable > 0 {
+		spec.Rollout.MaxUnavailable = new(intstr.FromInt32(w.maxUnavailable))
+	}
 	if w.deleteClaims {
 		spec.VolumeRetention = api.Delete
 	}
@@ -130,11 +141,15 @@ func (g groupWish) size() string { return fmt.Sprint(g.gibibytes, "Gi") }
 
 func (g groupWish) spec() api.GroupSpec {
 	spec := api.GroupSpec{
-		Role: g.role, Replicas: &g.replicas, Autoscaled: g.autoscaled, RestartedAt: api.Text(g.restartedAt),
+		Role: g.role, Tier: g.tier, Replicas: &g.replicas, Autoscaled: g.autoscaled, RestartedAt: api.Text(g.restartedAt),
 		RestartAfterGrowth: g.restartAfterGrowth, Volumes: map[string]api.VolumeSpec{},
 	}
 	if g.gibibytes > 0 {
-		spec.Volumes[api.DataVolume] = api.VolumeSpec{Size: api.Quantity(g.size()), StorageClassName: &g.class}
+		data := api.VolumeSpec{Size: api.Quantity(g.size()), StorageClassName: &g.class}
+		if g.upTo > 0 {
+			data.AutoGrow = &api.AutoGrowSpec{UpTo: api.Quantity(new(g.ceiling()).String()), MinInterval: api.Duration(growthInterval.String())}
+		}
+		spec.Volumes[api.DataVolume] = data
 	}
 	if g.extraVolume {
 		spec.Volumes["extra"] = api.VolumeSpec{}
@@ -159,6 +174,11 @@ func (s *simulation) apply(w *wish) {
 	}
 	next := parent.edit()
 	s.moved = s.moved || w.database != firstDatabase
+	s.waived = s.waived || w.takesRisk()
+	for name, g := range w.groups {
+		s.mostGibibytes[name] = max(s.mostGibibytes[name], g.gibibytes, g.upTo)
+	}
+	s.stirDruid()
 	s.wish, next.wish, next.Spec = w, w, encode(w.spec())
 	if !bytes.Equal(next.Spec, parent.Spec) {
 		s.put(next)

@@ -1,0 +1,131 @@
+package simulation
+
+import (
+	"maps"
+	"slices"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/test/fakedruid"
+)
+
+// rowsLedger is what the check of promise 7 remembers: no step of ours makes rows go missing from a successful answer.
+type rowsLedger struct {
+	// owed holds the unserved segments that no Broker may start without, and since what.
+	owed map[*fakedruid.Segment]string
+	// mishapAt is the clock when a segment last lost a copy to a crash or to somebody else. It is forgotten at rest.
+	mishapAt map[*fakedruid.Segment]int
+	// waived says that the spec has taken the risk, and that the cluster has not been at rest since it no longer does.
+	waived bool
+	// insists holds the cluster to the promise whatever its spec says.
+	insists bool
+}
+
+func (w *wish) takesRisk() bool { return w.partialResults == api.Allow || w.noAgent || w.skipping }
+
+func (s *simulation) promised() bool { return s.insists || !s.waived }
+
+// renewPromise sees each answer.
+func (s *simulation) renewPromise() {
+	if !s.is(api.Ready) || s.is(api.Reconciling) || s.seen != s.parent() || s.wish.paused || s.unheard() ||
+		slices.ContainsFunc(s.allPods(), func(p *pod) bool { return !p.steady() }) {
+		return
+	}
+	if s.waived && !s.wish.takesRisk() {
+		s.waived = false
+		clear(s.owed)
+	}
+	clear(s.mishapAt)
+	for _, g := range s.groups {
+		g.meddled = false
+	}
+}
+
+func (s *simulation) noteMishap(p *pod) {
+	if p.server != nil {
+		s.clock++
+		for segment := range p.server.Segments {
+			s.mishapAt[segment] = s.clock
+		}
+	}
+}
+
+func (s *simulation) noteServed() {
+	maps.DeleteFunc(s.owed, func(segment *fakedruid.Segment, _ string) bool { return s.druid.Served(segment) })
+}
+
+// oweUnserved sees the cluster left with no Broker. The next one is a start, which waits even for what a crash has taken.
+func (s *simulation) oweUnserved() {
+	for _, segment := range s.druid.Segments {
+		if !s.druid.Served(segment) && s.owed[segment] == "" {
+			s.owed[segment] = "before the Brokers' start"
+		}
+	}
+}
+
+func (s *simulation) checkBrokerStart(broker *pod) {
+	for _, segment := range s.druid.Segments {
+		if since := s.owed[segment]; since != "" && s.promised() {
+			s.fail(checkRows, "%s starts to answer without %s, which has been unserved since %s", broker.name, segment.ID, since)
+		}
+	}
+}
+
+// checkDeparture sees a terminating pod stop. A Broker answers until its process ends, since Routers find it through Druid.
+func (s *simulation) checkDeparture(p *pod) {
+	for _, segment := range s.onlyCopies(p.server) {
+		if !s.answersFor(p, segment) {
+			continue
+		}
+		s.owed[segment] = p.name + " stopped"
+		for _, broker := range s.allPods() {
+			if broker.role == api.Broker && broker.running && s.promised() {
+				s.fail(checkRows, "%s stops with the only copy of %s, while %s answers", p.name, segment.ID, broker.name)
+			}
+		}
+	}
+}
+
+// answersFor says whether it is druid-hooks' fault if a segment goes with a pod.
+func (s *simulation) answersFor(p *pod, segment *fakedruid.Segment) bool {
+	parent := s.parent()
+	switch {
+	case !p.ours && (parent == nil || parent.terminating()):
+		return false // the garbage collector takes all pods at once
+	case p.releasedAt > 0:
+		return s.mishapAt[segment] <= p.releasedAt
+	case p.waitsToLeave() && !s.now.Before(p.givesUpAt) && s.agentAnswers() && parent != nil && !s.wish.paused:
+		return true // there was time to stop the Brokers
+	}
+	return p.ours && s.mishapAt[segment] == 0
+}
+
+// checkQueriesStopped wants a reason for an outage.
+func (s *simulation) checkQueriesStopped(brokers *object) {
+	var historicals int32
+	rolling := false
+	for _, set := range s.ourSets(s.view(kindSet)) {
+		if set.role() == api.Historical {
+			historicals += set.replicas()
+			rolling = rolling || set.Annotations[api.RolloutMark] != ""
+		}
+	}
+	report := s.view(kindConfigMap)[reportName]
+	leaving := report != nil && len(reportIn(report).Leaving) > 0
+	if mode := s.seen.wish.partialResults; mode == api.Allow || (!leaving && (!rolling || (historicals > 1 && mode != api.StopQueries))) {
+		s.fail(checkFloor, "%s was stopped, and no segment called for that", brokers)
+	}
+}
+
+func reportIn(configMap *object) (report api.Report) {
+	if text := configMap.data[api.ReportKey]; text != "" {
+		decodeInto(&report, text)
+	}
+	return report
+}
+
+// stopsQueries says whether the last answer gives that as its reason for a group's count.
+func (s *simulation) stopsQueries(group string) bool {
+	return slices.ContainsFunc(s.answer.Status.Groups, func(g api.GroupStatus) bool {
+		return g.Name == group && slices.ContainsFunc(g.Gates, func(gate api.GateStatus) bool { return gate.Name == "QueriesStopped" })
+	})
+}

@@ -1,0 +1,172 @@
+package simulation
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"druid-hooks.dev/druid-hooks/hooks/api"
+	"druid-hooks.dev/druid-hooks/internal/task"
+)
+
+func partialResults(mode string) func(*wish) { return func(w *wish) { w.partialResults = mode } }
+func maxUnavailable(pods int32) func(*wish)  { return func(w *wish) { w.maxUnavailable = pods } }
+
+func autoGrow(upTo int) func(*wish) {
+	return inGroup("historical", func(g *groupWish) { g.upTo = upTo })
+}
+
+func inColdTier(count int32) func(*wish) {
+	return func(w *wish) {
+		w.groups["cold"] = groupWish{role: api.Historical, replicas: count, gibibytes: 10, class: expandableClass, tier: coldTier}
+	}
+}
+
+// riskySteps each leave a segment unserved unless the hook takes care. Mode sets partialResults.
+var riskySteps = map[string]func(s script, mode func(*wish)){
+	"a start waits for slow Historicals": func(s script, mode func(*wish)) {
+		s.druid.slowStarts = true
+		s.create(mode)
+	},
+	"a cluster made again on empty disks waits for its segments": func(s script, mode func(*wish)) {
+		s.running(deleteClaims)
+		s.deleteCluster(metav1.DeletePropagationBackground)
+		s.slowLoads(true)
+		s.create(mode)
+	},
+	"the one Historical restarts with no Broker": func(s script, mode func(*wish)) {
+		s.running(replicas("historical", 1))
+		s.dropPreStops()
+		s.change(mode, property("historical", "a"))
+	},
+	"a restart passes Historicals that come back empty": func(s script, mode func(*wish)) {
+		s.running()
+		s.dropPreStops()
+		s.druid.wiping = true
+		s.change(mode, property("historical", "a"))
+	},
+	"a batch takes only what Druid can spare": func(s script, mode func(*wish)) {
+		s.running(replicas("historical", 4))
+		s.dropPreStops()
+		s.change(mode, maxUnavailable(3), property("historical", "a"))
+	},
+	"an evicted Historical waits for its copies": func(s script, mode func(*wish)) {
+		s.running()
+		s.change(mode)
+		s.settle()
+		s.stop(s.pod("historical-1"), "by eviction")
+	},
+	"a Historical that kubectl scales in waits for its copies": func(s script, mode func(*wish)) {
+		s.running()
+		s.change(mode)
+		s.settle()
+		s.scaleTo("historical", 1)
+		s.countPods()
+	},
+}
+
+func TestSituationsThatRiskRows(t *testing.T) {
+	all := situations{}
+	for name, story := range riskySteps {
+		all[name] = func(s script) { story(s, partialResults(api.Prevent)) }
+	}
+	all.play(t)
+}
+
+func TestAllowLosesRowsInEachRiskyStep(t *testing.T) {
+	for name, story := range riskySteps {
+		t.Run(name, func(t *testing.T) {
+			var trace strings.Builder
+			failure := play(&trace, func(s *simulation) {
+				s.insists = true
+				story(script{s, t}, partialResults(api.Allow))
+			}).Failure
+			require.NotNil(t, failure, trace.String())
+			require.Equal(t, checkRows, failure.Check, failure.Message)
+		})
+	}
+}
+
+func TestSituationsOfTheAgent(t *testing.T) {
+	situations{
+		"a dead agent's last yes starts no Broker": func(s script) {
+			s.create()
+			s.untilAnswered()
+			s.spoilAgent(dies)
+			s.syncDeployment()
+			s.sync(2)
+			s.wants("no Broker is asked for", s.set("broker").replicas() == 0)
+		},
+		"a yes that a hung agent leaves standing frees no second pod": func(s script) {
+			s.running()
+			s.dropPreStops()
+			s.change(property("historical", "a"))
+			s.untilAnswered()
+			s.spoilAgent(hangs)
+		},
+		"an agent that is killed in a restart leaves no server listed": func(s script) {
+			s.running()
+			s.change(property("historical", "a"))
+			s.until("a server is listed", func() bool { return s.decommissions(s.pod("historical-1").address()) })
+			s.killAgent()
+			s.change(property("historical", ""))
+		},
+		"a disabled agent first releases what it has listed": func(s script) {
+			s.running()
+			s.slowLoads(true)
+			s.change(replicas("historical", 1))
+			s.settle()
+			s.change(noAgent, replicas("historical", 2))
+		},
+		"a tier's one Historical waits, and restarts under StopQueries": func(s script) {
+			s.running(inColdTier(1))
+			s.dropPreStops()
+			s.change(property("cold", "a"))
+			s.settle()
+			s.wants("the status says that it cannot", s.condition(api.Stalled).Reason == "OnlyCopies")
+			s.change(partialResults(api.StopQueries))
+		},
+		"the Brokers stop before an evicted Historical is killed with only copies": func(s script) {
+			s.running(inColdTier(1))
+			s.stop(s.pod("cold-0"), "by eviction")
+			s.converge()
+		},
+		"Historicals that hold only second copies restart together": func(s script) {
+			s.running(inColdTier(3), maxUnavailable(2))
+			s.drop(archive)
+			s.dropPreStops()
+			s.change(property("cold", "a"))
+			s.untilJob(task.KindRestart)
+		},
+	}.play(t)
+}
+
+func TestSituationsOfAutoGrow(t *testing.T) {
+	situations{
+		"a full tier grows, and restarts with no Broker stopped": func(s script) {
+			s.running(autoGrow(100))
+			s.dropPreStops()
+			broker := s.pod("broker-0")
+			s.ingest(24)
+			s.converge()
+			s.wants("the Broker has run throughout", s.pod("broker-0") == broker)
+			s.checkArrived()
+		},
+		"growth ends at upTo, and says so": func(s script) {
+			s.running(autoGrow(12))
+			s.ingest(30)
+			s.converge()
+			s.wants("the status names the ceiling", s.condition(api.VolumesReady).Reason == "AutoGrowCeiling")
+		},
+		"a second step waits for minInterval": func(s script) {
+			s.running(autoGrow(100), replicas("historical", 1))
+			s.ingest(8)
+			s.untilMarked("historical", api.GrownMark)
+			s.ingest(8)
+			s.converge()
+			s.checkArrived()
+		},
+	}.play(t)
+}
