@@ -64,12 +64,13 @@ func TestChangesUnderQueries(t *testing.T) {
 		assert.Equal(t, before, c.starts())
 	})
 
-	step(t, "everything restarts, and no query or task fails", func(t *testing.T) {
+	step(t, "everything restarts, a Historical comes back empty, and no query or task fails", func(t *testing.T) {
 		worker := c.waitRunning(t, first)
 		before := c.druidStarts()
 		var second *ingestion
 		c.underQueries(t, []*dataset{edits}, func() {
-			c.edit(t, "restartedAt: now")
+			c.edit(t, fmt.Sprintf("{restartedAt: now, groups: {historical: {podTemplate: %s}}}", emptying(historicals[1])))
+			c.assertWaitsForTheEmptyDisk(t, edits, historicals[1], historicals[0])
 			c.assertDrains(t, worker, first)
 			// The second task needs a worker that was drained, and runs on while the Overlord restarts.
 			c.waitStarts(t, "wiki-broker-1", before["wiki-broker-1"]+1)
@@ -115,11 +116,22 @@ func TestChangesUnderQueries(t *testing.T) {
 			c.waitReady(t)
 		})
 		c.waitSegmentsOn(t, single, days, historicals[0])
-		assert.Empty(t,
-			get[struct{ DecommissioningNodes []string }](t, c, c.router("/druid/coordinator/v1/config")).DecommissioningNodes)
+		c.waitNoneDecommissioning(t)
 		t.Logf("%d segments moved", len(onlyThere))
 	})
 	c.assertHealthyHistory(t)
+}
+
+// assertWaitsForTheEmptyDisk keeps a restarted Historical empty for longer than a rollout that goes by readiness would wait.
+func (c *cluster) assertWaitsForTheEmptyDisk(t *testing.T, data *dataset, emptied, next string) {
+	t.Helper()
+	c.waitTerminating(t, emptied)
+	c.pauseCoordination(t, true)
+	c.waitGate(t, "OnlyCopies", "the only copies of "+data.name+" on "+next)
+	c.waitSegmentsOn(t, data, 0, emptied)
+	time.Sleep(10 * time.Second)
+	assert.Empty(t, c.kubectl(t, "get", "pod", next, "-o", "jsonpath={.metadata.deletionTimestamp}"))
+	c.pauseCoordination(t, false)
 }
 
 // assertDrains waits for the worker's turn, sees it wait for its task, and then lets the task end.

@@ -3,7 +3,6 @@
 package workload
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -17,9 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"druid-hooks.dev/druid-hooks/test/harness"
 	"druid-hooks.dev/druid-hooks/test/tools/process"
@@ -78,51 +75,6 @@ func (c *cluster) putSecret(t *testing.T, name string, data map[string]string) {
 func (c *cluster) edit(t *testing.T, spec string) {
 	t.Helper()
 	require.NoError(t, c.ns.Edit(t.Context(), c.name, spec))
-}
-
-func (c *cluster) waitReady(t *testing.T) {
-	t.Helper()
-	c.unlessCrashing(t, func(ctx context.Context) error { return c.ns.WaitReady(ctx, c.name) })
-}
-
-// unlessCrashing gives up a wait at once on a crash loop.
-func (c *cluster) unlessCrashing(t *testing.T, await func(context.Context) error) {
-	t.Helper()
-	ctx, giveUp := context.WithCancelCause(t.Context())
-	defer giveUp(nil)
-	go wait.UntilWithContext(ctx, func(context.Context) {
-		for pod, record := range node.Records(c.ns.Name) {
-			if record.Crashes > 1 {
-				giveUp(fmt.Errorf("%s keeps crashing", pod))
-			}
-		}
-	}, time.Second)
-	err := await(ctx)
-	require.NoError(t, err, "%v", context.Cause(ctx))
-}
-
-func (c *cluster) waitCondition(t *testing.T, condition string, status metav1.ConditionStatus, mentions ...string) {
-	t.Helper()
-	require.NoError(t, c.ns.WaitCondition(t.Context(), c.name, condition, status, mentions...))
-}
-
-// eventually repeats a check until it passes.
-func (c *cluster) eventually(t *testing.T, check func(context.Context) error) {
-	t.Helper()
-	require.NoError(t, c.ns.Wait(t.Context(), check))
-}
-
-// waitNoPods counts terminating pods, and leaves out those of Jobs.
-func (c *cluster) waitNoPods(t *testing.T) {
-	t.Helper()
-	c.eventually(t, func(ctx context.Context) error {
-		ofStatefulSets := metav1.ListOptions{LabelSelector: "statefulset.kubernetes.io/pod-name"}
-		pods, err := c.ns.Client.CoreV1().Pods(c.ns.Name).List(ctx, ofStatefulSets)
-		if err == nil && len(pods.Items) > 0 {
-			err = fmt.Errorf("%s is still there", pods.Items[0].Name)
-		}
-		return err
-	})
 }
 
 // replacePods deletes pods all at once, and waits until their successors have started.
@@ -215,17 +167,4 @@ func (c *cluster) kubectl(t *testing.T, args ...string) string {
 	output, err := c.ns.Kubectl(t.Context(), append([]string{"--namespace", c.ns.Name}, args...)...)
 	require.NoError(t, err)
 	return output
-}
-
-func (c *cluster) waitGone(t *testing.T, pods ...string) {
-	t.Helper()
-	for _, pod := range pods {
-		c.eventually(t, func(ctx context.Context) error {
-			_, err := c.ns.Client.CoreV1().Pods(c.ns.Name).Get(ctx, pod, metav1.GetOptions{})
-			if apierrors.IsNotFound(err) {
-				return nil
-			}
-			return cmp.Or(err, fmt.Errorf("%s is still there", pod))
-		})
-	}
 }

@@ -93,14 +93,41 @@ type object = map[string]any
 // startIngestion submits a task. Its input is served until owner ends.
 func (c *cluster) startIngestion(t, owner *testing.T, data *dataset) *ingestion {
 	t.Helper()
+	task, url := serveInput(t, owner, data)
+	c.submit(t, batchTask(task.id, data.schema("day"), object{"type": "http", "uris": []string{url + "/whole"}}))
+	return task
+}
+
+// startParallelIngestion submits a task that has one subtask for each half.
+func (c *cluster) startParallelIngestion(t *testing.T, data *dataset) *ingestion {
+	t.Helper()
+	task, url := serveInput(t, t, data)
+	source := object{"type": "http", "uris": []string{url + "/first", url + "/second"}}
+	c.submit(t, object{"type": "index_parallel", "id": task.id, "spec": object{
+		"dataSchema":   data.schema("day"),
+		"ioConfig":     object{"type": "index_parallel", "inputSource": source, "inputFormat": csvFormat},
+		"tuningConfig": object{"type": "index_parallel", "maxNumConcurrentSubTasks": 2, "maxRetry": 1},
+	}})
+	return task
+}
+
+// serveInput serves the rows whole, or in halves at /first and /second. No answer ends before task.finish.
+func serveInput(t, owner *testing.T, data *dataset) (task *ingestion, url string) {
+	t.Helper()
 	finishing := make(chan struct{})
-	task := &ingestion{id: "load-" + data.name, reading: make(chan struct{}), finish: sync.OnceFunc(func() { close(finishing) })}
+	task = &ingestion{id: "load-" + data.name, reading: make(chan struct{}), finish: sync.OnceFunc(func() { close(finishing) })}
 	announce := sync.OnceFunc(func() { close(task.reading) })
 	listener, err := net.Listen("tcp", kubelet.NodeAddress+":0")
 	require.NoError(t, err)
 	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// A write that fails shows as a failed task or a wrong sum.
 		first, second := data.halves()
+		switch r.URL.Path {
+		case "/first":
+			second = nil
+		case "/second":
+			first = nil
+		}
 		_, _ = w.Write(first)
 		_ = http.NewResponseController(w).Flush()
 		announce()
@@ -113,9 +140,7 @@ func (c *cluster) startIngestion(t, owner *testing.T, data *dataset) *ingestion 
 	go func() { _ = server.Serve(listener) }() // ends with Close
 	owner.Cleanup(func() { server.Close() })
 
-	source := object{"type": "http", "uris": []string{"http://" + listener.Addr().String() + "/edits.csv"}}
-	c.submit(t, batchTask(task.id, data.schema("day"), source))
-	return task
+	return task, "http://" + listener.Addr().String()
 }
 
 // load ingests a dataset, and returns the task's id.

@@ -67,11 +67,46 @@ func (c *cluster) waitSegmentsOn(t *testing.T, data *dataset, count int, pods ..
 	}
 }
 
+// waitSomeSegmentsOn waits until each of the Historicals serves a segment of a datasource.
+func (c *cluster) waitSomeSegmentsOn(t *testing.T, data *dataset, pods ...string) {
+	t.Helper()
+	for _, pod := range pods {
+		c.eventually(t, func(ctx context.Context) error {
+			segments, err := c.segmentsOn(ctx, pod, data)
+			if err == nil && len(segments) == 0 {
+				err = fmt.Errorf("%s serves no segment of %s", pod, data.name)
+			}
+			return err
+		})
+	}
+}
+
 // cacheLimit is the room that a Historical has announced.
 func (c *cluster) cacheLimit(t *testing.T, pod string) int64 {
 	t.Helper()
 	return get[struct{ MaxSize int64 }](t, c,
 		c.router("/druid/coordinator/v1/servers/"+c.server(pod, api.Historical)+"?simple")).MaxSize
+}
+
+// pauseCoordination stands for segments that take long to load: while it is set, Druid loads none.
+func (c *cluster) pauseCoordination(t *testing.T, pause bool) {
+	t.Helper()
+	c.eventually(t, func(ctx context.Context) error {
+		return c.call(ctx, c.router("/druid/coordinator/v1/config"), object{"pauseCoordination": pause}, new(string))
+	})
+}
+
+// waitNoneDecommissioning waits until the Coordinator's list is as it was before any step of ours.
+func (c *cluster) waitNoneDecommissioning(t *testing.T) {
+	t.Helper()
+	c.eventually(t, func(ctx context.Context) error {
+		var config struct{ DecommissioningNodes []string }
+		err := c.call(ctx, c.router("/druid/coordinator/v1/config"), nil, &config)
+		if err == nil && len(config.DecommissioningNodes) > 0 {
+			err = fmt.Errorf("decommissioningNodes has %q", config.DecommissioningNodes)
+		}
+		return err
+	})
 }
 
 // taskStatus is a part of the Overlord's report on a task.

@@ -6,11 +6,14 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/test/images"
 )
 
@@ -45,17 +48,48 @@ func TestSmallestExample(t *testing.T) {
 		c.replacePods(t, slices.Collect(maps.Keys(c.starts()))...)
 		assertNothingLost(t)
 	})
-	step(t, "stops and starts", func(t *testing.T) {
-		c.edit(t, "stopped: true")
-		c.waitNoPods(t)
-		c.edit(t, "stopped: null")
-		assertNothingLost(t)
+	step(t, "restarts with no short answer, and a parallel task outlives its only worker's turn", func(t *testing.T) {
+		parallel := newDataset("parallel", 2000)
+		ingestion := c.startParallelIngestion(t, parallel)
+		c.waitRunning(t, ingestion)
+		before := c.druidStarts()
+		c.throughOutage(t, []*dataset{data}, func() {
+			c.edit(t, "restartedAt: now")
+			c.waitGate(t, "QueriesStopped", "historical restarts")
+			c.waitGate(t, "TasksRunning", "wiki-middlemanager-0", ingestion.id)
+			ingestion.finish()
+			c.waitTaskSucceeds(t, ingestion.id)
+			c.waitReady(t)
+		})
+		c.waitSums(t, parallel)
+		assert.Len(t, c.tasksOf(t, parallel), 3, "the task and its two subtasks")
+		for pod, starts := range before {
+			assert.Greater(t, c.starts()[pod], starts, "starts of %s", pod)
+		}
 	})
 	step(t, "is deleted and applied again", func(t *testing.T) {
-		c.kubectl(t, "delete", "druidcluster", c.name, "--timeout", c.ns.Patience.String())
-		c.waitNoPods(t)
-		require.NoError(t, c.ns.Apply(t.Context(), manifest))
-		assertNothingLost(t)
+		c.throughOutage(t, []*dataset{data}, func() {
+			c.kubectl(t, "delete", "druidcluster", c.name, "--timeout", c.ns.Patience.String())
+			c.waitNoPods(t)
+			require.NoError(t, c.ns.Apply(t.Context(), manifest))
+			assertNothingLost(t)
+		})
+	})
+	step(t, "the status says what Druid says", func(t *testing.T) {
+		c.waitCondition(t, api.DruidHealthy, metav1.ConditionTrue)
+		found, err := c.ns.Cluster(t.Context(), c.name)
+		require.NoError(t, err)
+		health := found.Status.Druid
+		require.NotNil(t, health)
+		assert.Equal(t, "wiki-coordinator-0", health.CoordinatorLeader)
+		assert.Equal(t, "wiki-coordinator-0", health.OverlordLeader)
+		assert.EqualValues(t, 2, health.TaskSlots)
+		assert.Equal(t, []api.TierUse{{Name: api.DefaultTier, Servers: 1}}, health.Tiers)
+		for pod, record := range node.Records(c.ns.Name) {
+			if strings.HasPrefix(pod, c.identity().Agent()) {
+				t.Logf("%s: %d MiB resident, %d of them its own", pod, record.Memory.PeakResident>>20, record.Memory.PeakAnonymous>>20)
+			}
+		}
 	})
 	c.assertHealthyHistory(t)
 }

@@ -29,13 +29,28 @@ func (c *cluster) waitSteady(t *testing.T, data *dataset) {
 // underQueries runs a change during a steady stream of queries, each of which must be right.
 func (c *cluster) underQueries(t *testing.T, datasets []*dataset, change func()) {
 	t.Helper()
+	failed, short := c.queryDuring(t, datasets, change)
+	assert.Empty(t, failed[:min(5, len(failed))], "the first failed queries")
+	assert.Empty(t, short[:min(5, len(short))], "the first short results")
+}
+
+// throughOutage runs a change that leaves no Broker for a while. Queries then fail, and none may be short.
+func (c *cluster) throughOutage(t *testing.T, datasets []*dataset, change func()) {
+	t.Helper()
+	failed, short := c.queryDuring(t, datasets, change)
+	assert.NotEmpty(t, failed, "there was no outage")
+	assert.Empty(t, short[:min(5, len(short))], "the first short results")
+}
+
+// queryDuring sends queries from before a change until they are steadily right after it, and lists those that were not.
+func (c *cluster) queryDuring(t *testing.T, datasets []*dataset, change func()) (failed, short []string) {
+	t.Helper()
 	for _, data := range datasets {
 		c.waitSteady(t, data)
 	}
 	var (
-		sent          int
-		failed, short []string
-		client        sync.WaitGroup
+		sent   int
+		client sync.WaitGroup
 	)
 	changing, changed := context.WithCancel(t.Context())
 	client.Go(func() {
@@ -56,9 +71,11 @@ func (c *cluster) underQueries(t *testing.T, datasets []*dataset, change func())
 		client.Wait()
 		t.Logf("%d queries in %s: %d failed, %d short", sent, time.Since(began).Round(time.Second), len(failed), len(short))
 		assert.Positive(t, sent)
-		assert.Empty(t, failed[:min(5, len(failed))], "the first failed queries")
-		assert.Empty(t, short[:min(5, len(short))], "the first short results")
 	}()
 	change()
+	for _, data := range datasets {
+		c.waitSteady(t, data)
+	}
 	time.Sleep(2 * time.Second) // the stream also sees how the change has left things
+	return failed, short
 }

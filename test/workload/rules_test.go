@@ -28,21 +28,12 @@ groups:
   middlemanager: {drainTimeout: 5s}
 `
 
-// slowTier takes the image. Its rule leaves the old tier nothing to keep.
-const slowTier = `
+// newTier takes the podTemplate. Its rule leaves the old tier nothing to keep.
+const newTier = `
 rules:
   default: [{type: loadForever, tieredReplicants: {hot: 1}}]
 groups:
-  hot:
-    role: historical
-    tier: hot
-    podTemplate:
-      spec:
-        initContainers:
-        - name: slow
-          image: %s
-          command: [sleep, "40"]
-          securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+  hot: {role: historical, tier: hot, podTemplate: %s}
 `
 
 // coordinatorRound is how long the Coordinator may take to read new rules and act on them.
@@ -80,7 +71,7 @@ func TestRulesAndStreams(t *testing.T) {
 	})
 	step(t, "a slow tier and its rule arrive in one edit, and no query misses a row", func(t *testing.T) {
 		c.underQueries(t, []*dataset{edits}, func() {
-			c.edit(t, fmt.Sprintf(slowTier, newest.Reference()))
+			c.edit(t, fmt.Sprintf(newTier, startingLate()))
 			c.waitCondition(t, api.Reconciling, metav1.ConditionTrue, "spec.rules", "tier", "hot")
 			c.waitReady(t)
 			c.waitSegmentsOn(t, edits, days, "wiki-hot-0")

@@ -181,6 +181,6 @@ func (c *cluster) assertLogs(t *testing.T) {
 	assert.NotContains(t, loggers["wiki-broker"], "org.apache.zookeeper.")
 
 	require.Contains(t, c.commandLines("wiki-middlemanager-0"), "internal peon")
-	require.Contains(t, c.commandLines("wiki-middlemanager-0"), "DrainWorker")
+	require.Contains(t, c.commandLines("wiki-middlemanager-0"), "pod drain")
 	c.assertNoneShows(t, map[string]string{"task log": c.taskLog(t, "load")}, secretMarker)
 }
