@@ -178,4 +178,4 @@ func TestRulesAreSentWhenTheyChangeAndNeverOtherwise(t *testing.T) {
 	assert.False(t, a.Has("Role"), "only the record stays")
 }
 
-const autoscaledCold = "unsafe: {autoscaledHistoricals: true}, groups: {cold: {autoscaled: true}}"
+const autoscaledCold = "groups: {cold: {autoscaled: true}}"

@@ -117,9 +117,9 @@ func (r *resolver) roleFields(g *Group) {
 	if g.Spec.TaskSlots < 0 {
 		r.Add(g.Field+".taskSlots", "use 1 or more", "%d is out of range", g.Spec.TaskSlots)
 	}
-	if g.Spec.Autoscaled && g.Role == Historical && !r.Spec.Unsafe.AutoscaledHistoricals {
-		r.Add(g.Field+".autoscaled", "scale the group by its replicas, or accept that with spec.unsafe.autoscaledHistoricals",
-			"an autoscaler removes Historicals without decommissioning them, so queries succeed without their rows for a while")
+	if g.Spec.Autoscaled && g.Role == Historical && r.Spec.Agent.Disabled && !r.Spec.Unsafe.AutoscaledHistoricals {
+		r.Add(g.Field+".autoscaled", "remove spec.agent.disabled, or accept that with spec.unsafe.autoscaledHistoricals",
+			"with no agent, an autoscaler removes Historicals before their segments have moved, so queries succeed without those rows")
 	}
 }
 

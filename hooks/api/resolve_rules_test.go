@@ -93,12 +93,14 @@ func TestOverlordSettingsMustAgreeWithTheGroups(t *testing.T) {
 		"properties: {"+enabled+": true, druid.indexer.storage.type: metadata}")
 }
 
-func TestAutoscaledHistoricalsNeedConsent(t *testing.T) {
+func TestAutoscaledHistoricalsNeedTheAgentOrConsent(t *testing.T) {
 	autoscaled := withGroup("historical: {autoscaled: true}")
-	assertRefusals(t, []refusal{{autoscaled, "spec.groups.historical.autoscaled", "unsafe.autoscaledHistoricals"}})
+	const noAgent = ", agent: {disabled: true}"
+	assertRefusals(t, []refusal{{autoscaled + noAgent, "spec.groups.historical.autoscaled", "unsafe.autoscaledHistoricals"}})
 	assertWarnings(t, map[string]string{
-		autoscaled + ", unsafe: {autoscaledHistoricals: true}": "",
-		withGroup("router: {autoscaled: true}"):                "",
+		autoscaled: "",
+		autoscaled + noAgent + ", unsafe: {autoscaledHistoricals: true}": "",
+		withGroup("router: {autoscaled: true}") + noAgent:                "",
 	})
 }
 

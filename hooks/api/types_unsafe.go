@@ -11,7 +11,7 @@ type Unsafe struct {
 	// Broker groups that may watch only some tiers or datasources, and so answer without the other rows.
 	// +kubebuilder:validation:MaxItems=100
 	PartialBrokers []string `json:"partialBrokers,omitempty"`
-	// Lets an autoscaler remove Historicals, whose segments queries then miss until they load elsewhere.
+	// Lets an autoscaler remove Historicals with the agent disabled. Queries then miss their segments until those load elsewhere.
 	AutoscaledHistoricals bool `json:"autoscaledHistoricals,omitempty"`
 	// Fields, spelt as a refusal spells them, whose values look like credentials and are none.
 	// +kubebuilder:validation:MaxItems=200

@@ -28,11 +28,6 @@ func (c *conversion) consent() {
 			"the load rules stay in the metadata store, where no edit of a tier can be checked against them, "+
 				"so spec.unsafe.rulesInDruid is set; copy them to spec.rules and remove it")
 	}
-	if slices.ContainsFunc(cluster.WithRole(api.Historical), func(g *api.Group) bool { return g.Spec.Autoscaled }) {
-		c.spec.Unsafe.AutoscaledHistoricals = true
-		c.note(ToDo, "spec", "the old autoscaler removed Historicals without moving their segments, so "+
-			"spec.unsafe.autoscaledHistoricals is set; scale that group by its replicas and remove it")
-	}
 	for _, fault := range faults {
 		annotations, isExposure := c.exposureAt(fault.Field)
 		switch {

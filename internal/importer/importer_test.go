@@ -240,7 +240,6 @@ func TestEveryDifferenceIsListed(t *testing.T) {
 		"the memory limit is raised from 16Gi":           {spec: `nodes: {hot: {extra.jvm.options: -Xmx16g}}`},
 		"it had no memory limit":                         {spec: `nodes: {hot: {resources: {limits: null}}}`},
 		"so the cluster gets a managed one":              {common: "druid.zk.service.enabled=false\ndruid.discovery.type=k8s"},
-		"spec.unsafe.autoscaledHistoricals is set":       {spec: `nodes: {hot: {hpAutoscaler: {maxReplicas: 3}}}`},
 		"name all callers in spec.networkPolicy.clients": {},
 		"druid.storage.type differs between nodes": {
 			spec: `nodes: {query: {runtime.properties: druid.storage.type=local}}`},
@@ -337,7 +336,6 @@ nodes:
 
 	spec := got.Cluster.Spec
 	assert.True(t, spec.Groups["query"].Autoscaled)
-	assert.False(t, spec.Unsafe.AutoscaledHistoricals)
 	assert.JSONEq(t, `{"apiVersion":"apps/v1","kind":"StatefulSet","name":"druid-wiki-query"}`,
 		string(asJSON(got.Autoscalers[0].Spec.ScaleTargetRef)))
 }

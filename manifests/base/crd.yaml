@@ -1988,8 +1988,9 @@ spec:
                       with no authentication.
                     type: boolean
                   autoscaledHistoricals:
-                    description: Lets an autoscaler remove Historicals, whose segments
-                      queries then miss until they load elsewhere.
+                    description: Lets an autoscaler remove Historicals with the agent
+                      disabled. Queries then miss their segments until those load
+                      elsewhere.
                     type: boolean
                   deepStorageMoved:
                     description: Earlier deep storage that Druid no longer needs to
