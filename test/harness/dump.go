@@ -34,7 +34,8 @@ func (e *Env) ForTest(t testing.TB) *Namespace {
 			t.Log(n.Dump(ctx))
 		}
 		if e.Pods != nil {
-			return // simulated pods cost nothing, and emptying a namespace costs more than most tests
+			e.Pods.Abandon(n.Name) // emptying a namespace costs more than most tests
+			return
 		}
 		if err := e.Client.CoreV1().Namespaces().Delete(ctx, n.Name, metav1.DeleteOptions{}); err != nil {
 			t.Log(err)

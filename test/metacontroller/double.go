@@ -49,6 +49,24 @@ type kind struct {
 	schema.GroupVersionKind
 	namespaced bool
 	informer   cache.SharedIndexInformer
+	// conversions are by UID. Some lookups span all namespaces, so without them each sync would convert every test's objects.
+	conversions sync.Map
+}
+
+type conversion struct {
+	from *object
+	to   *model.Object
+}
+
+func (k *kind) convert(cached *object) (*model.Object, error) {
+	if last, known := k.conversions.Load(cached.GetUID()); known && last.(conversion).from == cached {
+		return last.(conversion).to, nil
+	}
+	o, err := fromServer(cached, nil)
+	if err == nil {
+		k.conversions.Store(cached.GetUID(), conversion{cached, o})
+	}
+	return o, err
 }
 
 // list reads the cache. The objects are shared and must not be changed.
@@ -163,7 +181,7 @@ func (d *double) List(ctx context.Context, resource model.Resource, namespace st
 	}
 	list.SetGroupVersionKind(k.GroupVersionKind)
 	for _, cached := range k.list(namespace) {
-		o, err := fromServer(cached, nil)
+		o, err := k.convert(cached)
 		if err != nil {
 			return list, err
 		}

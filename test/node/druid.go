@@ -1,7 +1,6 @@
 package node
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"net/http"
@@ -59,17 +58,16 @@ func newDruid() *Druid {
 	return d
 }
 
-func (d *Druid) coordinate(ctx context.Context) {
-	for sleep(ctx, coordinatorPeriod) {
-		d.mutex.Lock()
-		if len(d.addresses(api.Coordinator)) > 0 {
-			d.Step()
-		}
-		d.mutex.Unlock()
-		d.change("a run of the Coordinator", func() {
-			d.Requests = slices.DeleteFunc(d.Requests, func(request string) bool { return strings.HasPrefix(request, http.MethodGet) })
-		})
+// coordinate is one run of the Coordinator, if there is one.
+func (d *Druid) coordinate() {
+	d.mutex.Lock()
+	if len(d.addresses(api.Coordinator)) > 0 {
+		d.Step()
 	}
+	d.mutex.Unlock()
+	d.change("a run of the Coordinator", func() {
+		d.Requests = slices.DeleteFunc(d.Requests, func(request string) bool { return strings.HasPrefix(request, http.MethodGet) })
+	})
 }
 
 // change makes one under both locks, and notes whether a query could then miss rows.

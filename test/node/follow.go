@@ -20,7 +20,7 @@ func (p *Pods) Druid(namespace, cluster string) *Druid {
 	}
 	d, known := p.druids.entries.LoadOrStore(name, newDruid())
 	if !known {
-		p.startDruid(d.(*Druid))
+		p.startDruid(namespace, d.(*Druid))
 	}
 	return d.(*Druid)
 }

@@ -63,8 +63,9 @@ type Pods struct {
 	startTimes table[string, time.Duration]
 	agents     table[cache.ObjectName, *agentRun]
 	druids     table[cache.ObjectName, *Druid]
-	// startDruid has one run for as long as the node does.
-	startDruid func(*Druid)
+	abandoned  table[string, bool]
+	// startDruid has one run until the node ends, or abandons its namespace.
+	startDruid func(namespace string, d *Druid)
 
 	holdsMutex sync.Mutex
 	holds      []*hold
@@ -80,8 +81,14 @@ func StartPods(ctx context.Context, client kubernetes.Interface, tasks *Tasks) (
 	}
 	p := &Pods{
 		client: client, tasks: tasks, loop: loop, services: core.Services().Lister(),
-		startDruid: func(d *Druid) { go d.coordinate(ctx) },
-		pods:       core.Pods().Lister(), claims: core.PersistentVolumeClaims().Lister(), configMaps: core.ConfigMaps().Lister(),
+		pods: core.Pods().Lister(), claims: core.PersistentVolumeClaims().Lister(), configMaps: core.ConfigMaps().Lister(),
+	}
+	p.startDruid = func(namespace string, d *Druid) {
+		go func() {
+			for sleep(ctx, coordinatorPeriod) && !p.hasAbandoned(namespace) {
+				d.coordinate()
+			}
+		}()
 	}
 	tasks.usualRemote = p.sendRules
 	revisit := func(name cache.ObjectName) { loop.Revisit(name.Namespace) }
@@ -102,15 +109,27 @@ func (p *Pods) SetStartTime(namespace string, takes time.Duration) {
 	p.startTimes.set(namespace, takes)
 }
 
+// Abandon ends all that runs in a namespace, and leaves its pods as they are. The agents of finished tests would slow the others.
+func (p *Pods) Abandon(namespace string) {
+	p.abandoned.set(namespace, true)
+	p.loop.Revisit(namespace)
+}
+
+func (p *Pods) hasAbandoned(namespace string) bool {
+	abandoned, _ := p.abandoned.get(namespace)
+	return abandoned
+}
+
 func (p *Pods) reconcile(ctx context.Context, name cache.ObjectName) error {
 	pod, err := p.pods.Pods(name.Namespace).Get(name.Name)
 	l, known := p.lives.get(name)
-	if known && (err != nil || l.uid != pod.UID) {
+	abandoned := p.hasAbandoned(name.Namespace)
+	if known && (err != nil || l.uid != pod.UID || abandoned) {
 		l.end()
 		p.lives.remove(name)
 		known = false
 	}
-	if err != nil {
+	if err != nil || abandoned {
 		return err
 	}
 	if !known {

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/internal/status"
 	"druid-hooks.dev/druid-hooks/test/tools"
 )
@@ -40,7 +41,8 @@ func TestThePluginFollowsAClusterAndTellsHealthyFromNot(t *testing.T) {
 	assert.Contains(t, progress, "pods done")
 	assert.Contains(t, page, s.Name+"/wiki: Healthy")
 	assert.Regexp(t, `cold/data +1 +73Gi`, page)
-	assert.Regexp(t, `READY +HEALTHY.*\n.* True +Unknown`, s.kubectl("get", "druidcluster"))
+	s.condition(api.DruidHealthy, yes)
+	assert.Regexp(t, `READY +HEALTHY.*\n.* True +True`, s.kubectl("get", "druidcluster"))
 
 	s.edit("groups: {cold: {volumes: {data: {size: 70Gi}}}}")
 	page, _, code = s.kubectlDruid("status", "wiki", "--watch", "-o", "json")
