@@ -28,6 +28,8 @@ const (
 	quickCall = 10 * time.Second
 	// slowCall is enough to read every server's segments.
 	slowCall = 2 * time.Minute
+	// longestLag is how old a report the hook may be deciding from.
+	longestLag = time.Minute
 )
 
 // Kube is all that the agent does in its namespace.
@@ -60,6 +62,9 @@ type Agent struct {
 	// drained are the workers that were so in the last pass, and causes what each crashing container said.
 	drained []string
 	causes  map[string]string
+	// startAllowed is the last MayStart that had a yes, and startAllowedAt when that last stood in the report.
+	startAllowed   string
+	startAllowedAt time.Time
 }
 
 // Outcome is what a pass leaves for the loop.

@@ -102,10 +102,13 @@ func TestWhenADeletedHistoricalMayStop(t *testing.T) {
 	}{
 		"not with an only copy": {func(*world) {}, http.StatusConflict},
 		"with no Broker":        {func(w *world) { w.pods = w.pods[:3] }, http.StatusOK},
-		"in a stop":             {func(w *world) { w.asks.Stopping = true }, http.StatusOK},
-		"under Allow":           {func(w *world) { w.asks.Groups[0].Unguarded = true }, http.StatusOK},
-		"for a failed probe":    {func(w *world) { w.pod("wiki-hot-1").Meta.DeletionTimestamp = nil }, http.StatusOK},
-		"not unheard":           {func(w *world) { w.refuse = true }, http.StatusServiceUnavailable},
+		"not while a Broker is between two pods": {func(w *world) {
+			w.pods, w.asks.Groups = w.pods[:3], append(w.asks.Groups, api.AskedGroup{Name: "broker", Role: api.Broker, Replicas: 1})
+		}, http.StatusConflict},
+		"in a stop":          {func(w *world) { w.asks.Stopping = true }, http.StatusOK},
+		"under Allow":        {func(w *world) { w.asks.Groups[0].Unguarded = true }, http.StatusOK},
+		"for a failed probe": {func(w *world) { w.pod("wiki-hot-1").Meta.DeletionTimestamp = nil }, http.StatusOK},
+		"not unheard":        {func(w *world) { w.refuse = true }, http.StatusServiceUnavailable},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -238,6 +241,19 @@ func TestACrashLoopIsToldFromASlowStart(t *testing.T) {
 	pod.Status.Conditions, pod.Status.Containers = nil, []corev1.ContainerStatus{ended("Error")}
 	w.log = "Caused by: java.sql.SQLException: no driver for jdbc:postgresql://pg/druid?password=hunter2hunter2"
 	assert.NotContains(t, w.passes(1).Crashes[0].Cause, "hunter2")
+}
+
+func TestAHistoricalWaitsWhileAWithdrawnYesMayStillStartBrokers(t *testing.T) {
+	w := newWorld(t)
+	w.pods = w.pods[:3]
+	w.ask(api.MayStart)
+	require.True(t, w.passes(2).Answers[0].Yes)
+
+	w.pod("wiki-hot-1").Meta.DeletionTimestamp = new(metav1.NewTime(w.now.Add(time.Hour)))
+	report := w.passes(6)
+	assert.False(t, report.Answers[0].Yes)
+	assert.Len(t, report.Leaving, 1)
+	assert.Empty(t, w.passes(1).Leaving, "after a minute the hook has seen the no")
 }
 
 func TestEventsAreForWhatIsNew(t *testing.T) {

@@ -55,8 +55,7 @@ func (p *pass) judgeHistoricals(ctx context.Context) {
 	for _, answer := range result.Answers {
 		p.report.Answers = append(p.report.Answers, p.steady(answer))
 	}
-	// With no Broker, no query can miss a row.
-	if !slices.ContainsFunc(p.pods, func(pod Pod) bool { return pod.role() == api.Broker }) {
+	if !p.mayBeQueried() {
 		return
 	}
 	for _, pod := range p.pods {
@@ -66,6 +65,20 @@ func (p *pass) judgeHistoricals(ctx context.Context) {
 			p.report.Leaving = append(p.report.Leaving, leaving)
 		}
 	}
+}
+
+// mayBeQueried says whether there is a Broker, or may be one before the hook hears from us again. With none, no query can miss a row.
+func (p *pass) mayBeQueried() bool {
+	asked := func(id string) bool {
+		return slices.ContainsFunc(p.asks.Questions, func(q api.Question) bool { return q.ID == id && q.Kind == api.MayStart })
+	}
+	// The hook may act on a yes for a while after it is withdrawn.
+	if i := slices.IndexFunc(p.last.Answers, func(a api.Answer) bool { return a.Yes && asked(a.ID) }); i >= 0 {
+		p.startAllowed, p.startAllowedAt = p.last.Answers[i].ID, p.Now()
+	}
+	return (asked(p.startAllowed) && p.Now().Sub(p.startAllowedAt) < longestLag) ||
+		slices.ContainsFunc(p.asks.Groups, func(g api.AskedGroup) bool { return g.Role == api.Broker && g.Replicas > 0 }) ||
+		slices.ContainsFunc(p.pods, func(pod Pod) bool { return pod.role() == api.Broker })
 }
 
 // steady keeps the last count of an answer that says the same otherwise, until it has moved by a tenth.
