@@ -123,9 +123,9 @@ func reportIn(configMap *object) (report api.Report) {
 	return report
 }
 
-// stopsQueries says whether the last answer gives that as its reason for a group's count.
-func (s *simulation) stopsQueries(group string) bool {
+// hasGate says whether the last answer shows a closed gate for a group.
+func (s *simulation) hasGate(group, name string) bool {
 	return slices.ContainsFunc(s.answer.Status.Groups, func(g api.GroupStatus) bool {
-		return g.Name == group && slices.ContainsFunc(g.Gates, func(gate api.GateStatus) bool { return gate.Name == "QueriesStopped" })
+		return g.Name == group && slices.ContainsFunc(g.Gates, func(gate api.GateStatus) bool { return gate.Name == name })
 	})
 }

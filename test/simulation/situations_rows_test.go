@@ -133,6 +133,29 @@ func TestSituationsOfTheAgent(t *testing.T) {
 			s.stop(s.pod("cold-0"), "by eviction")
 			s.converge()
 		},
+		"an evicted Historical waits although the one Broker is between two pods": func(s script) {
+			s.running(replicas("broker", 1))
+			s.stop(s.pod("broker-0"), "by eviction")
+			s.runPods()
+			s.stop(s.pod("historical-1"), "by eviction")
+			s.runAgent()
+			s.countPods()
+			s.runPods()
+		},
+		"an evicted Historical waits while an old yes may start the Brokers": func(s script) {
+			s.create()
+			s.untilAnswered()
+			s.syncDeployment()
+			s.deliver()
+			s.holdCaches(kindConfigMap)
+			s.stop(s.pod("historical-1"), "by eviction")
+			s.runAgent()
+			s.runPods()
+			s.sync(1)
+			s.wants("the old yes is taken", s.set("broker").replicas() > 0)
+			s.countPods()
+			s.runPods()
+		},
 		"Historicals that hold only second copies restart together": func(s script) {
 			s.running(inColdTier(3), maxUnavailable(2))
 			s.drop(archive)

@@ -9,7 +9,10 @@ type guard struct {
 	situation string
 }
 
-const policy = "hooks/policy/"
+const (
+	policy   = "hooks/policy/"
+	segments = "internal/segments/"
+)
 
 var guards = []guard{
 	// Deletion and ownership.
@@ -71,7 +74,25 @@ var guards = []guard{
 	{"overtaken", policy + "drain.go", `!overtaken`, "true", "unseen drain"},
 	{"planned-release", policy + "drain.go", `len(leaving) > 0 && old.Job == nil`, "false", "a planned release"},
 
+	// Rows.
+	{"brokers-last", policy + "start.go", `len(waiting) == 0`, "true", "waits for slow Historicals"},
+	{"start-unserved", segments + "wanted.go", `count == 0`, "true", "made again on empty disks"},
+	{"agent-ready", policy + "report.go", `!agent.Available()`, "false", "a dead agent's last yes"},
+	{"own-answer", policy + "report.go", `a.ID == q.ID`, "true", "a hung agent"},
+	{"only-copies", segments + "server.go", `other.Host != server.Host && r.stays(other)`, "other.Host == server.Host", "come back empty"},
+	{"batch-spared", segments + "round.go", `int(answer.Pods) == i && !blocks(obstacle)`, "true", "what Druid can spare"},
+	{"brokers-first", policy + "restart.go", `v.brokersAreGone()`, "true", "restarts with no Broker"},
+	{"leave-waits", "internal/agent/historicals.go", `!verdict.Yes`, "false", "an evicted Historical waits"},
+	{"broker-wanted", "internal/agent/historicals.go", `g.Replicas > 0`, "false", "between two pods"},
+	{"old-yes", "internal/agent/historicals.go", `asked(p.startAllowed)`, "false", "an old yes may start"},
+	{"before-the-kill", policy + "queries.go", `pod.OnlyCopies`, "false", "is killed with only copies"},
+	{"agent-undoes", policy + "agent.go", `len(v.Report.Decommissioning)+len(v.Report.DisabledWorkers) > 0`, "false", "first releases"},
+
 	// Disks.
+	{"up-to", policy + "autogrow.go", `next < grow.UpTo.AsApproximateFloat64()`, "true", "ends at upTo"},
+	{"min-interval", policy + "autogrow.go", `g.d.WaitUntil(g.v, next)`, "false", "waits for minInterval"},
+	{"when-used", policy + "autogrow.go", `g.percent >= float64(volume.AutoGrow.WhenUsed)`, "true", "waits for minInterval"},
+	{"spares", policy + "spares.go", `v.lacksRoomToRestart(g)`, "false", "a full tier grows"},
 	{"recreate", policy + "recreate.go", `v.existing(name) == nil && v.World.StatefulSets[name] == nil`, "false",
 		"a growth has deleted"},
 	{"growth-record", policy + "recreate.go", `d.mayHaveDeleted(v, record, set)`, "false", "a growth is remembered"},
