@@ -36,7 +36,7 @@ func (id Identity) ReportConfigMap() string { return id.Name + "-report" }
 // Asks are what the agent must know of the cluster, and the questions that the hook has for it now.
 type Asks struct {
 	Protocol int `json:"protocol"`
-	// Stopping says that every pod is to go, so none is kept waiting.
+	// Stopping says that every pod is to go, so a Historical waits only for the Brokers to go first.
 	Stopping bool `json:"stopping,omitempty"`
 	// ReadOnly forbids any write to Druid: a Job is editing the Coordinator's configuration.
 	ReadOnly  bool         `json:"readOnly,omitempty"`

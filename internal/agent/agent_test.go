@@ -105,7 +105,10 @@ func TestWhenADeletedHistoricalMayStop(t *testing.T) {
 		"not while a Broker is between two pods": {func(w *world) {
 			w.pods, w.asks.Groups = w.pods[:3], append(w.asks.Groups, api.AskedGroup{Name: "broker", Role: api.Broker, Replicas: 1})
 		}, http.StatusConflict},
-		"in a stop":          {func(w *world) { w.asks.Stopping = true }, http.StatusOK},
+		"not in a stop before our Brokers": {func(w *world) {
+			w.asks.Stopping, w.asks.Groups = true, append(w.asks.Groups, api.AskedGroup{Role: api.Broker, StatefulSet: "wiki-broker"})
+		}, http.StatusConflict},
+		"in a stop, beside a Broker of the user's": {func(w *world) { w.asks.Stopping = true }, http.StatusOK},
 		"under Allow":        {func(w *world) { w.asks.Groups[0].Unguarded = true }, http.StatusOK},
 		"for a failed probe": {func(w *world) { w.pod("wiki-hot-1").Meta.DeletionTimestamp = nil }, http.StatusOK},
 		"not unheard":        {func(w *world) { w.refuse = true }, http.StatusServiceUnavailable},

@@ -55,6 +55,9 @@ func (p *pass) judgeHistoricals(ctx context.Context) {
 	for _, answer := range result.Answers {
 		p.report.Answers = append(p.report.Answers, p.steady(answer))
 	}
+	if p.asks.Stopping {
+		result.Leaving = p.outlastBrokers()
+	}
 	if !p.mayBeQueried() {
 		return
 	}
@@ -65,6 +68,18 @@ func (p *pass) judgeHistoricals(ctx context.Context) {
 			p.report.Leaving = append(p.report.Leaving, leaving)
 		}
 	}
+}
+
+// outlastBrokers keeps a Historical that is evicted during a stop until our Brokers have gone. Nothing is moved for it.
+func (p *pass) outlastBrokers() map[string]segments.Verdict {
+	answering := slices.ContainsFunc(p.pods, func(pod Pod) bool { return pod.role() == api.Broker && p.groupOf(pod.Meta.Name) != nil })
+	verdicts := map[string]segments.Verdict{}
+	for _, pod := range p.historicals() {
+		if answering && pod.Ready && !pod.Unguarded {
+			verdicts[pod.Name] = segments.Verdict{Obstacle: api.Obstacle{WaitingFor: "the Brokers to stop"}}
+		}
+	}
+	return verdicts
 }
 
 // mayBeQueried says whether there is a Broker, or may be one before the hook hears from us again. With none, no query can miss a row.
