@@ -15,8 +15,12 @@ import (
 	"druid-hooks.dev/druid-hooks/test/fakedruid"
 )
 
-// cacheReadTime is how long a Historical with a slow disk takes to start.
-const cacheReadTime = 40 * time.Second
+const (
+	// cacheReadTime is how long a Historical with a slow disk takes to start.
+	cacheReadTime = 40 * time.Second
+	// slowPace outlasts the agent's passes for one answer, so that no segment moves in time by luck.
+	slowPace = 15 * time.Second
+)
 
 // druidCluster is the stand-in for Druid, with a server for each pod that runs.
 type druidCluster struct {
@@ -29,6 +33,9 @@ type druidCluster struct {
 	disks map[types.UID]map[*fakedruid.Segment]bool
 	// wiping empties the disk of each Historical that starts, slowStarts delays it, and slowLoads leaves every load in its queue.
 	wiping, slowStarts, slowLoads bool
+	// pace is the time between two runs of the Coordinator, and that which a Broker takes to stop.
+	pace  time.Duration
+	ranAt time.Time
 	// runsDue counts the Coordinator's runs that may still change something.
 	runsDue int
 	// mostBytes is the most that all segments have ever taken, at one copy each.

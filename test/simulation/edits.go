@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"slices"
+	"time"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 )
@@ -18,6 +19,7 @@ func (s *simulation) createCluster() {
 		return
 	}
 	s.gate, s.coldTier = pick(s, true, false), pick(s, "", coldTier)
+	s.druid.pace = pick(s, 0, 4*time.Second, slowPace)
 	w := &wish{version: "32.0.1", database: firstDatabase, deleteClaims: pick(s, true, false), floors: map[api.Role]int32{}}
 	w.groups = map[string]groupWish{
 		"coordinator": {role: api.Coordinator, replicas: 1},

@@ -20,6 +20,8 @@ type departure struct {
 	ours bool
 	// killedAt ends its grace period, and givesUpAt its wait for the agent, which last answered at answeredAt.
 	killedAt, givesUpAt, answeredAt time.Time
+	// lingersTo is when a Broker stops answering.
+	lingersTo time.Time
 	// releasedAt is the clock at the start of the pass that said yes, or 0.
 	releasedAt int
 }
@@ -29,6 +31,9 @@ func (s *simulation) beginDeparture(p *pod, ours bool) {
 	spec := &p.template.Spec
 	grace := ptr.Deref(spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
 	p.departure = departure{ours: ours, killedAt: s.now.Add(time.Duration(grace) * time.Second)}
+	if p.role == api.Broker && p.running {
+		p.lingersTo = s.now.Add(s.druid.pace)
+	}
 	if p.role != api.Historical || p.noPreStop {
 		return
 	}
@@ -54,7 +59,7 @@ func (s *simulation) answerLeave(p *pod, obstacle string, passBegan int) {
 // preStopLeft is how much longer a terminating pod waits, if no word comes. Without its Service, the agent's name is unknown.
 func (s *simulation) preStopLeft(p *pod) time.Duration {
 	if !p.waitsToLeave() || s.store[kindService][agentName] == nil {
-		return 0
+		return max(p.lingersTo.Sub(s.now), 0)
 	}
 	left := p.givesUpAt.Sub(s.now)
 	if !s.agentAnswers() {

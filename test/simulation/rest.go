@@ -69,7 +69,7 @@ func (s *simulation) correct(w *wish) {
 
 // acceptOutage does what the status says of a tier's one Historical, if it says that.
 func (s *simulation) acceptOutage() bool {
-	if !strings.Contains(s.conditions(), "no server stays in the tier "+coldTier) || s.wish.partialResults == api.StopQueries {
+	if !strings.Contains(s.conditions(), "no server stays in the tier") || s.wish.partialResults == api.StopQueries {
 		return false
 	}
 	s.edit(func(w *wish) { w.partialResults = api.StopQueries })

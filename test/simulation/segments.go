@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/test/fakedruid"
@@ -74,14 +75,17 @@ func (s *simulation) slowLoads(slow bool) {
 	s.stirDruid()
 }
 
-func (s *simulation) coordinates() bool { return s.druid.runsDue > 0 && s.druid.leader.serving() }
+// nextRun is the time until the Coordinator's next run, if one is due.
+func (s *simulation) nextRun() (wait time.Duration, due bool) {
+	return max(s.druid.ranAt.Add(s.druid.pace).Sub(s.now), 0), s.druid.runsDue > 0 && s.druid.leader.serving()
+}
 
 // moveSegments has the Historicals work off their queues, and then runs the Coordinator.
 func (s *simulation) moveSegments() {
-	if !s.coordinates() {
+	if wait, due := s.nextRun(); !due || wait > 0 {
 		return
 	}
-	s.druid.runsDue--
+	s.druid.runsDue, s.druid.ranAt = s.druid.runsDue-1, s.now
 	s.clock++
 	before := s.placement()
 	for _, server := range s.druid.Servers {

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"slices"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -121,7 +122,8 @@ func TestSituationsOfZooKeeper(t *testing.T) {
 			s.delete(s.set("zookeeper"), metav1.DeletePropagationBackground)
 			s.untilMarked("zookeeper", api.NextMembersMark)
 			s.sync(3)
-			s.wants("the same step is a new task", s.store[kindRole][first.Name] == nil || len(s.store[kindRole]) > 1)
+			another := func(role *object) bool { return role.isTask(task.KindEnsemble) && role.Name != first.Name }
+			s.wants("the same step is a new task", s.store[kindRole][first.Name] == nil || slices.ContainsFunc(s.store[kindRole].sorted(), another))
 		},
 		"a new ensemble does not start on a list that was not seen": func(s script) {
 			s.holdCaches(kindConfigMap)

@@ -70,7 +70,10 @@ var riskySteps = map[string]func(s script, mode func(*wish)){
 func TestSituationsThatRiskRows(t *testing.T) {
 	all := situations{}
 	for name, story := range riskySteps {
-		all[name] = func(s script) { story(s, partialResults(api.Prevent)) }
+		all[name] = func(s script) {
+			s.druid.pace = slowPace
+			story(s, partialResults(api.Prevent))
+		}
 	}
 	all.play(t)
 }
@@ -80,7 +83,7 @@ func TestAllowLosesRowsInEachRiskyStep(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var trace strings.Builder
 			failure := play(&trace, func(s *simulation) {
-				s.insists = true
+				s.insists, s.druid.pace = true, slowPace
 				story(script{s, t}, partialResults(api.Allow))
 			}).Failure
 			require.NotNil(t, failure, trace.String())
@@ -155,6 +158,13 @@ func TestSituationsOfTheAgent(t *testing.T) {
 			s.wants("the old yes is taken", s.set("broker").replicas() > 0)
 			s.countPods()
 			s.runPods()
+		},
+		"a Historical that is evicted during a stop outlasts the Brokers": func(s script) {
+			s.running()
+			s.druid.pace = slowPace
+			s.change(stop)
+			s.untilStopping("broker-0")
+			s.stop(s.pod("historical-1"), "by eviction")
 		},
 		"Historicals that hold only second copies restart together": func(s script) {
 			s.running(inColdTier(3), maxUnavailable(2))

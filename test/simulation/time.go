@@ -58,46 +58,51 @@ func (s *simulation) stirring() bool {
 	return s.queued || s.agentIsEager() || slices.ContainsFunc(s.runners, (*runner).looksAgain)
 }
 
-// rounds plays a few. If they change nothing, it first waits for a pod to become available.
+// rounds plays a few. If they change nothing, it first waits for what is next.
 func (s *simulation) rounds() {
 	if s.quieten(1) {
-		s.awaitAvailable()
+		s.skipShortWait()
 	}
 	s.quieten(1 + s.random.IntN(5))
 }
 
 // settle goes on until only a long wait is left.
 func (s *simulation) settle() {
-	for range 20 {
-		if !s.quieten(80) || !s.awaitAvailable() {
+	for range 40 {
+		if !s.quieten(80) || !s.skipShortWait() {
 			return
 		}
 	}
 }
 
-// awaitAvailable skips to when the next pod has been ready for its minReadySeconds, if any has yet to be.
-func (s *simulation) awaitAvailable() bool {
-	waits := s.podWaits()
+// skipShortWait skips to when a pod starts, stops or becomes available, or the Coordinator runs, if any of that is to come.
+func (s *simulation) skipShortWait() bool {
+	waits := s.shortWaits()
 	if len(waits) > 0 {
 		s.skip(slices.Min(waits))
 	}
 	return len(waits) > 0
 }
 
-func (s *simulation) podWaits() (waits []time.Duration) {
+func (s *simulation) shortWaits() (waits []time.Duration) {
 	for _, p := range s.pods {
 		if set := s.store[kindSet][p.set]; set != nil && p.serving() && !p.flaps() && !s.available(set, p) {
 			waits = append(waits, p.since.Add(minReady(set)).Sub(s.now))
 		} else if left := s.startLeft(p); left > 0 {
 			waits = append(waits, left)
+		} else if p.lingersTo.After(s.now) {
+			waits = append(waits, p.lingersTo.Sub(s.now))
 		}
+	}
+	if wait, due := s.nextRun(); due {
+		waits = append(waits, wait)
 	}
 	return waits
 }
 
 // nextEvent is the time until something happens by itself, if anything will.
 func (s *simulation) nextEvent() (time.Duration, bool) {
-	waits := slices.Concat(s.podWaits(), s.preStopWaits(), s.agentWaits())
+	waits := slices.Concat(s.shortWaits(), s.preStopWaits(), s.agentWaits())
 	if !s.timer.IsZero() && s.parent() != nil && (s.failures > 0 || s.answer.ResyncAfterSeconds > 0) {
 		waits = append(waits, max(s.timer.Sub(s.now), 0))
 	}

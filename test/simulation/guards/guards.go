@@ -82,9 +82,10 @@ var guards = []guard{
 	{"only-copies", segments + "server.go", `other.Host != server.Host && r.stays(other)`, "other.Host == server.Host", "come back empty"},
 	{"batch-spared", segments + "round.go", `int(answer.Pods) == i && !blocks(obstacle)`, "true", "what Druid can spare"},
 	{"brokers-first", policy + "restart.go", `v.brokersAreGone()`, "true", "restarts with no Broker"},
-	{"leave-waits", "internal/agent/historicals.go", `!verdict.Yes`, "false", "an evicted Historical waits"},
+	{"leave-waits", "internal/agent/historicals.go", `!verdict.Yes`, "false", "Historical waits for its copies"},
 	{"broker-wanted", "internal/agent/historicals.go", `g.Replicas > 0`, "false", "between two pods"},
 	{"old-yes", "internal/agent/historicals.go", `asked(p.startAllowed)`, "false", "an old yes may start"},
+	{"outlast-brokers", "internal/agent/historicals.go", `answering && pod.Ready`, "false", "evicted during a stop"},
 	{"before-the-kill", policy + "queries.go", `pod.OnlyCopies`, "false", "is killed with only copies"},
 	{"agent-undoes", policy + "agent.go", `len(v.Report.Decommissioning)+len(v.Report.DisabledWorkers) > 0`, "false", "first releases"},
 
