@@ -28,7 +28,8 @@ func FuzzSpec(f *testing.F) {
 			return
 		}
 		request := start
-		request.Parent = []byte(`{"apiVersion":"druid-hooks.dev/v1","kind":"DruidCluster","metadata":{"name":"wiki","namespace":"analytics"},"spec":` + string(spec) + `}`)
+		request.Parent = []byte(`{"apiVersion":"druid-hooks.dev/v1","kind":"DruidCluster",` +
+			`"metadata":{"name":"wiki","namespace":"analytics","uid":"parent-1"},"spec":` + string(spec) + `}`)
 		response, err := fixture.Hooks.Sync(&request, fixture.Epoch)
 		require.NoError(t, err, "a spec is never a reason to give no answer")
 		requireKept(t, &request, response, len(response.Faults) > 0)

@@ -452,3 +452,25 @@ func TestANewImageOfOursReachesOnlyAStoppedGroup(t *testing.T) {
 	f.Edit("stopped: true")
 	assert.Equal(t, "druid-hooks:next", render.OwnImage(&f.Settle().Set("cold").Spec.Template.Spec))
 }
+
+// Kubernetes evicts no pod that two budgets cover, and any pod that none does.
+func TestTheSharedBudgetStaysUntilARemovedGroupHasGone(t *testing.T) {
+	budgets := func(a fixture.Answer) map[string]*policyv1.PodDisruptionBudget {
+		return fixture.ChildrenOf[policyv1.PodDisruptionBudget](a, "PodDisruptionBudget")
+	}
+	for removed, stays := range map[string]string{"cold": "hot", "hot": "cold"} {
+		t.Run(removed, func(t *testing.T) {
+			f := fixture.Running(t, "")
+			shared := budgets(f.Sync())["wiki-cold"].Spec
+			f.Edit("groups: {" + removed + ": null}")
+
+			draining := budgets(f.Step())
+			assert.Equal(t, shared, draining["wiki-cold"].Spec)
+			assert.NotContains(t, draining, "wiki-hot")
+
+			after := budgets(f.Settle())
+			assert.NotContains(t, after, "wiki-"+removed)
+			assert.Equal(t, stays, after["wiki-"+stays].Spec.Selector.MatchLabels[api.GroupLabel])
+		})
+	}
+}

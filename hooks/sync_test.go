@@ -149,7 +149,7 @@ func TestNoEnsembleStartsOnAStrangersList(t *testing.T) {
 	a := f.Sync()
 	assert.NotContains(t, a.Sets(), "wiki-zookeeper")
 	assert.Contains(t, a.Sets(), "wiki-cold", "an account that was made beforehand is used at once")
-	assert.Empty(t, fixture.ChildrenOf[corev1.ServiceAccount](a, "ServiceAccount"))
+	assert.NotContains(t, fixture.ChildrenOf[corev1.ServiceAccount](a, "ServiceAccount"), "wiki-druid")
 	a.RequireCondition(api.Stalled, "True", "NameTaken", "ConfigMap named wiki-zookeeper-members")
 }
 

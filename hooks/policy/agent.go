@@ -45,7 +45,7 @@ func (v *View) podsToWatch() (pods []string) {
 	const step = 8
 	for _, g := range v.Groups {
 		for ordinal := range (min(g.Target, api.MostReplicas)/step + 1) * step {
-			if g.Live != nil || !g.TemplateKept {
+			if g.Live != nil || !v.differsFromSpec(g) {
 				pods = append(pods, api.PodName(g.StatefulSet, ordinal))
 			}
 		}

@@ -27,10 +27,10 @@ func (v *View) renderedObjects() []render.Object {
 		}
 	}
 	for _, g := range v.Groups {
-		if g.Rendered == nil || (g.Live == nil && (g.TemplateKept || v.Scopes.Keep(api.Replicas|api.Volumes, g.subject()))) {
+		if v.differsFromSpec(g) {
 			continue
 		}
-		if g.Rendered.Budget != nil {
+		if g.Rendered.Budget != nil && !v.FaultKeeps("PodDisruptionBudget", g.Role) {
 			objects = append(objects, g.Rendered.Budget)
 		}
 		if files := v.filesOf(g); files != nil {
@@ -41,6 +41,11 @@ func (v *View) renderedObjects() []render.Object {
 		}
 	}
 	return objects
+}
+
+// differsFromSpec says that a group runs though the spec has none such, or that a fault keeps it from being created.
+func (v *View) differsFromSpec(g *Group) bool {
+	return g.Rendered == nil || (g.Live == nil && (g.TemplateKept || v.Scopes.Keep(api.Replicas|api.Volumes, g.subject())))
 }
 
 // filesOf is the ConfigMap of the pod template that a group has or is about to get, or nil if that cannot be rendered.
@@ -81,6 +86,9 @@ func (v *View) FaultKeeps(kind string, component api.Role) bool {
 		return podsLag || v.Scopes.Keep(api.Services, api.Subject{Role: component}) || v.exposesEarly(string(component))
 	case kind == "Ingress":
 		return podsLag || keeps(api.Ingress) || v.exposesEarly(api.IngressExposure)
+	case kind == "PodDisruptionBudget" && component == api.Historical:
+		// They share one. Drawn from the spec now, it would miss a group that runs, or overlap with that group's.
+		return slices.ContainsFunc(v.WithRole(api.Historical), v.differsFromSpec)
 	case kind == "NetworkPolicy":
 		return keeps(api.NetworkPolicies)
 	case kind == "ServiceAccount":

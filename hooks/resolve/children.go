@@ -90,6 +90,8 @@ func (r *resolver) obsolete() func(*observe.Object) bool {
 			return true
 		case child.Kind == "ConfigMap" && configMaps[child.Name]:
 			return false
+		case child.Kind == "PodDisruptionBudget" && r.FaultKeeps(child.Kind, child.Role()):
+			return false
 		case child.Kind == "PodDisruptionBudget" && covered[child.Group()]:
 			return true
 		case child.Group() != "":
