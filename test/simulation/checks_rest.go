@@ -126,10 +126,14 @@ func (s *simulation) checkGroup(name string, g groupWish) {
 // checkDisks wants the size in the template and in every claim, unless it cannot be had and the status says so.
 func (s *simulation) checkDisks(set *object, g groupWish) {
 	size, template := resource.MustParse(g.size()), set.set.VolumeClaimTemplates[0].Spec
-	if grown, _, ok := grownTo(set); ok && less(size, grown) {
-		size = grown
+	step, _, grown := grownTo(set)
+	if g.upTo > 0 && less(size, step) {
+		size = slices.MinFunc([]resource.Quantity{step, g.ceiling()}, func(a, b resource.Quantity) int { return a.Cmp(b) })
 	}
-	arrived, possible := size.Equal(*template.Resources.Requests.Storage()), *template.StorageClassName == g.class
+	// Where autoGrow is or was at work, a size below the template's is no shrink.
+	inTemplate := *template.Resources.Requests.Storage()
+	arrived := size.Equal(inTemplate) || ((grown || g.upTo > 0) && less(size, inTemplate))
+	possible := *template.StorageClassName == g.class
 	for i, claim := range s.dataClaims(set) {
 		arrived = arrived && !less(claim.capacity(), size)
 		possible = possible && !less(size, claim.capacity()) && *claim.claim.StorageClassName == expandableClass

@@ -26,8 +26,12 @@ func (s *simulation) promised() bool { return s.insists || !s.waived }
 
 // renewPromise sees each answer.
 func (s *simulation) renewPromise() {
+	unsettled := func(p *pod) bool {
+		set := s.store[kindSet][p.set]
+		return !p.steady() || set == nil || p.revision != set.revision || p.ordinal >= set.replicas()
+	}
 	if !s.is(api.Ready) || s.is(api.Reconciling) || s.seen != s.parent() || s.wish.paused || s.unheard() ||
-		slices.ContainsFunc(s.allPods(), func(p *pod) bool { return !p.steady() }) {
+		slices.ContainsFunc(s.allPods(), unsettled) {
 		return
 	}
 	if s.waived && !s.wish.takesRisk() {
@@ -89,8 +93,8 @@ func (s *simulation) checkDeparture(p *pod) {
 func (s *simulation) answersFor(p *pod, segment *fakedruid.Segment) bool {
 	parent := s.parent()
 	switch {
-	case !p.ours && (parent == nil || parent.terminating()):
-		return false // the garbage collector takes all pods at once
+	case !p.ours && (parent == nil || parent.terminating() || (p.owner != "" && s.store[kindSet][p.set] == nil)):
+		return false // the user has deleted its cluster or its StatefulSet
 	case p.releasedAt > 0:
 		return s.mishapAt[segment] <= p.releasedAt
 	case p.waitsToLeave() && !s.now.Before(p.givesUpAt) && s.agentAnswers() && parent != nil && !s.wish.paused:
