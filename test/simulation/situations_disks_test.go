@@ -141,7 +141,8 @@ func TestSituationsOfZooKeeper(t *testing.T) {
 		"an orphaned list does not outlast every disk": func(s script) {
 			s.running()
 			s.deleteCluster(metav1.DeletePropagationOrphan)
-			s.deleteAll(kindSet, kindService, kindClaim)
+			s.deleteAll(kindSet, kindService)
+			s.deleteAll(kindClaim)
 			s.create()
 		},
 		"empty members do not outvote the one disk that is left": func(s script) {

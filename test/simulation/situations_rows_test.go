@@ -109,6 +109,18 @@ func TestSituationsOfTheAgent(t *testing.T) {
 			s.untilAnswered()
 			s.spoilAgent(hangs)
 		},
+		"a yes to a drain that was undone does not count when it is asked for again": func(s script) {
+			s.running()
+			s.dropPreStops()
+			s.change(replicas("historical", 1))
+			s.untilAnswered()
+			s.change(replicas("historical", 2))
+			s.sync(1)
+			s.holdCaches(kindConfigMap)
+			s.until("it has an only copy again", func() bool { return len(s.onlyCopies(s.pod("historical-1").server)) > 0 })
+			s.change(replicas("historical", 1))
+			s.sync(1)
+		},
 		"an agent that is killed in a restart leaves no server listed": func(s script) {
 			s.running()
 			s.change(property("historical", "a"))

@@ -80,7 +80,7 @@ var guards = []guard{
 	{"agent-ready", policy + "report.go", `!agent.Available()`, "false", "a dead agent's last yes"},
 	{"own-answer", policy + "report.go", `a.ID == q.ID`, "true", "a hung agent"},
 	{"only-copies", segments + "server.go", `other.Host != server.Host && r.stays(other)`, "other.Host == server.Host", "come back empty"},
-	{"batch-spared", segments + "round.go", `int(answer.Pods) == i && !blocks(obstacle)`, "true", "what Druid can spare"},
+	{"batch-spared", segments + "round.go", `answer.Pods+1`, "int32(len(pods))", "what Druid can spare"},
 	{"brokers-first", policy + "restart.go", `v.brokersAreGone()`, "true", "restarts with no Broker"},
 	{"leave-waits", "internal/agent/historicals.go", `!verdict.Yes`, "false", "Historical waits for its copies"},
 	{"broker-wanted", "internal/agent/historicals.go", `g.Replicas > 0`, "false", "between two pods"},
