@@ -177,7 +177,7 @@ func (d *Decision) drainByAgent(v *View, staying map[*Group]int32) {
 		for ordinal := min(g.Replicas(), api.MostReplicas) - 1; ordinal >= count; ordinal-- {
 			pods = append(pods, api.PodName(g.StatefulSet, ordinal))
 		}
-		if answer := d.ask(v, question(api.MayRemove, g, pods)); !answer.Yes {
+		if answer := d.ask(v, v.question(api.MayRemove, g, pods)); !answer.Yes {
 			step := Progress{Message: answer.WaitingFor, Remaining: answer.Remaining}
 			if v.Report != nil && v.Report.Health.CredentialsRefused {
 				step.Failure = v.Report.Health.Error

@@ -82,7 +82,7 @@ func (d *Decision) stopsQueries(v *View, g *Group) bool {
 	case v.isOneHistorical(g) || !v.hasAgent() || v.Report == nil || v.Report.Health.Error != "":
 		return true
 	}
-	answer, _ := v.answerTo(restartQuestion(g, v.batchOf(g)))
+	answer, _ := v.answerTo(v.restartQuestion(g, v.batchOf(g)))
 	return !answer.Yes && answer.OnlyCopies
 }
 

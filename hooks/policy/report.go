@@ -69,9 +69,10 @@ func bounded(report *api.Report) *api.Report {
 	return report
 }
 
-// question is about some pods of a group. Its ID changes with every write to the StatefulSet's spec.
-func question(kind api.QuestionKind, g *Group, pods []string, more ...string) api.Question {
-	id := api.Checksum(slices.Concat([]string{string(kind), g.Live.UID, fmt.Sprint(g.Live.Generation)}, pods, more)...)
+// question is about some pods of a group. Its ID changes with every write to the StatefulSet's spec, and with every edit:
+// when an edit is undone the agent undoes its preparations, and its old yes may still be in view when the edit is made again.
+func (v *View) question(kind api.QuestionKind, g *Group, pods []string, more ...string) api.Question {
+	id := api.Checksum(slices.Concat([]string{string(kind), g.Live.UID, fmt.Sprint(g.Live.Generation), fmt.Sprint(v.Parent.Generation)}, pods, more)...)
 	return api.Question{ID: id, Kind: kind, Group: g.Name, Pods: pods}
 }
 

@@ -67,12 +67,12 @@ func totalReady(groups []*Group) (sum int32) {
 	return sum
 }
 
-func restartQuestion(g *Group, count int32) api.Question {
+func (v *View) restartQuestion(g *Group, count int32) api.Question {
 	var pods []string
 	for i := range count {
 		pods = append(pods, api.PodName(g.StatefulSet, min(g.Live.Partition(), g.Replicas())-1-i))
 	}
-	return question(api.MayRestart, g, pods)
+	return v.question(api.MayRestart, g, pods)
 }
 
 func preparing(g *Group, q api.Question, answer api.Answer, reason, advice string) Progress {
@@ -94,7 +94,7 @@ func (d *Decision) restartHistoricals(v *View, g *Group, most int32) int32 {
 	case d.draining(v):
 		return 0 // the drain's gate speaks for it
 	}
-	q := restartQuestion(g, most)
+	q := v.restartQuestion(g, most)
 	answer := d.ask(v, q)
 	if answer.Yes {
 		return min(max(answer.Pods, 1), most)
@@ -114,7 +114,7 @@ func (d *Decision) restartWorkers(v *View, g *Group, most int32) int32 {
 	if !v.hasAgent() {
 		return 1
 	}
-	q := restartQuestion(g, most)
+	q := v.restartQuestion(g, most)
 	answer := d.ask(v, q)
 	if answer.Yes {
 		return min(max(answer.Pods, 1), most)
@@ -149,7 +149,7 @@ func (d *Decision) yieldsTurn(v *View, g *Group) bool {
 	if g.Role != api.Historical || !g.awaitsNextPod() || !v.guards(g) || !v.hasAgent() || v.mayStopQueries(g) || v.changesVersion() {
 		return false
 	}
-	answer, given := v.answerTo(restartQuestion(g, v.batchOf(g)))
+	answer, given := v.answerTo(v.restartQuestion(g, v.batchOf(g)))
 	if given {
 		return answer.Impossible
 	}

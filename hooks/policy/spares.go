@@ -54,7 +54,7 @@ func (v *View) lacksRoomToRestart(g *Group) bool {
 	if !v.mayHaveSpares(g) || g.Rendered.Cache == nil || !g.awaitsNextPod() || v.mayStopQueries(g) {
 		return false
 	}
-	answer, given := v.answerTo(restartQuestion(g, v.batchOf(g)))
+	answer, given := v.answerTo(v.restartQuestion(g, v.batchOf(g)))
 	return given && answer.Impossible
 }
 

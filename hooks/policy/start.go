@@ -58,5 +58,5 @@ func (d *Decision) mayStart(v *View, broker *Group) api.Answer {
 	case broker.Live == nil || !slices.ContainsFunc(v.WithRole(api.Coordinator), func(g *Group) bool { return g.Ready() > 0 }):
 		return no("no Coordinator is ready")
 	}
-	return d.ask(v, question(api.MayStart, broker, nil, historicals...))
+	return d.ask(v, v.question(api.MayStart, broker, nil, historicals...))
 }

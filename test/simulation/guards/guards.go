@@ -79,6 +79,7 @@ var guards = []guard{
 	{"start-unserved", segments + "wanted.go", `count == 0`, "true", "made again on empty disks"},
 	{"agent-ready", policy + "report.go", `!agent.Available()`, "false", "a dead agent's last yes"},
 	{"own-answer", policy + "report.go", `a.ID == q.ID`, "true", "a hung agent"},
+	{"edit-again", policy + "report.go", `v.Parent.Generation`, "int64(0)", "a drain that was undone"},
 	{"only-copies", segments + "server.go", `other.Host != server.Host && r.stays(other)`, "other.Host == server.Host", "come back empty"},
 	{"batch-spared", segments + "round.go", `answer.Pods+1`, "int32(len(pods))", "what Druid can spare"},
 	{"brokers-first", policy + "restart.go", `v.brokersAreGone()`, "true", "restarts with no Broker"},
