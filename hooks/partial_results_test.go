@@ -350,6 +350,15 @@ func TestTheAgentDrainsAndNoJobWritesBesideIt(t *testing.T) {
 	assert.Len(t, f.Tasks(task.KindDecommission), 2, "a drain and a release")
 }
 
+func TestAJobClearsTheListAfterADisabledAgent(t *testing.T) {
+	f := fixture.Running(t, "")
+	f.Edit("agent: {disabled: true}")
+	a := f.Settle()
+	assert.Len(t, f.Tasks(task.KindDecommission), 1)
+	assert.False(t, a.Has("Job"))
+	assert.NotContains(t, fixture.ChildrenOf[corev1.ConfigMap](a, "ConfigMap"), "wiki-report")
+}
+
 func TestTheAgentOnlyReadsWhileAJobFinishesItsDrain(t *testing.T) {
 	f := fixture.Running(t, "agent: {disabled: true}")
 	f.Edit("groups: {cold: {replicas: 2}}")

@@ -17,9 +17,19 @@ func (v *View) runsAgent() bool {
 	return v.hasAgent() || (v.Report != nil && len(v.Report.Decommissioning)+len(v.Report.DisabledWorkers) > 0)
 }
 
+// agentMayHaveListed says that a disabled agent may have left servers on the Coordinator's list: it may have been dead, or its report
+// behind. That report's ConfigMap stays until a Job has been through the list.
+func (v *View) agentMayHaveListed() bool {
+	return !v.hasAgent() && v.World.ConfigMaps[v.ReportConfigMap()] != nil
+}
+
 // agentObjects are all of the agent's objects but the asks.
 func (v *View) agentObjects() []render.Object {
 	if !v.runsAgent() {
+		cleared := v.World.Deployment(v.Agent()) == nil && slices.ContainsFunc(v.Tasks.Of(task.KindDecommission), (*task.Record).Succeeded)
+		if v.agentMayHaveListed() && !cleared {
+			return []render.Object{render.ReportConfigMap(v.Identity)}
+		}
 		return nil
 	}
 	role, binding := render.AgentRights(v.Identity, v.podsToWatch())

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,7 +39,7 @@ func Drain(v *View) (d Decision) {
 		return d
 	}
 	released := slices.DeleteFunc(enteredBy(records), func(server string) bool { return slices.Contains(leaving, server) })
-	if len(leaving)+len(released) == 0 {
+	if len(leaving)+len(released) == 0 && !v.agentMayHaveListed() {
 		return d
 	}
 
@@ -58,10 +59,11 @@ func Drain(v *View) (d Decision) {
 			d.awaitDrain(v, g, count, step)
 		}
 	}
-	if !record.Succeeded() && len(released) > 0 {
+	if !record.Succeeded() && (len(released) > 0 || len(leaving) == 0) {
 		d.Track(Progress{
 			Step: "release", Condition: api.Reconciling, Reason: "Releasing", Advice: "the Coordinator must be ready and take our credentials",
-			Message: fmt.Sprintf("taking %s off the Coordinator's decommissioningNodes: %s", podsOf(released), v.taskState(record)),
+			Message: fmt.Sprintf("taking %s off the Coordinator's decommissioningNodes: %s",
+				cmp.Or(podsOf(released), "the agent's entries"), v.taskState(record)),
 			Failure: refusedCredentials(record), FailedReason: "CredentialsRefused",
 		})
 	}

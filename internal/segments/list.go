@@ -13,8 +13,8 @@ func Marker(server string) string { return markerPrefix + server }
 
 const markerPrefix = "druid-hooks/"
 
-// usersEntries are the entries that are no marker and have none.
-func usersEntries(entries []string) []string {
+// UsersEntries are the entries that are no marker and have none.
+func UsersEntries(entries []string) []string {
 	return slices.DeleteFunc(slices.Clone(entries), func(entry string) bool {
 		return strings.HasPrefix(entry, markerPrefix) || slices.Contains(entries, Marker(entry))
 	})
@@ -22,7 +22,7 @@ func usersEntries(entries []string) []string {
 
 // withOurs is the list with just these servers as the judge's. One that the user has listed stays the user's.
 func withOurs(entries, servers []string) []string {
-	after := usersEntries(entries)
+	after := UsersEntries(entries)
 	for _, server := range servers {
 		if !slices.Contains(after, server) {
 			after = append(after, server, Marker(server))

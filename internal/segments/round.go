@@ -35,7 +35,7 @@ func newRound(v *view, in Input) *round {
 		view: v, in: in, byName: map[string]Pod{}, byServer: map[string]Pod{},
 		out: map[string]bool{}, outForGood: map[string]bool{}, found: map[step]bool{}, given: map[step]bool{},
 	}
-	for _, server := range usersEntries(v.config.DecommissioningNodes) {
+	for _, server := range UsersEntries(v.config.DecommissioningNodes) {
 		r.out[server], r.outForGood[server] = true, true
 	}
 	for _, pod := range in.Pods {

@@ -68,7 +68,7 @@ func (d *Decommission) run(ctx context.Context, r *Runner) error {
 	}
 }
 
-// editList changes only our own entries. It also takes out the markers that an agent has left beside them.
+// editList changes only our own entries. It also takes out those that an agent has left, since none writes beside a Job.
 func (d *Decommission) editList(ctx context.Context, client *druid.Client) error {
 	config, err := client.DynamicConfig(ctx)
 	if err != nil {
@@ -76,11 +76,8 @@ func (d *Decommission) editList(ctx context.Context, client *druid.Client) error
 	}
 	before := slices.Sorted(slices.Values(config.DecommissioningNodes))
 	after := slices.Clone(d.Leaving)
-	for _, entry := range before {
-		released := slices.ContainsFunc(d.Released, func(server string) bool {
-			return entry == server || entry == segments.Marker(server)
-		})
-		if !released && !slices.Contains(after, entry) {
+	for _, entry := range segments.UsersEntries(before) {
+		if !slices.Contains(d.Released, entry) && !slices.Contains(after, entry) {
 			after = append(after, entry)
 		}
 	}

@@ -59,7 +59,8 @@ func TestADrainIsDoneOnceItsTierHasTheCopies(t *testing.T) {
 }
 
 func TestAReleaseKeepsOtherPeoplesEntries(t *testing.T) {
-	coordinator, posts := cannedCoordinator(t, map[string]string{"config": `{"decommissioningNodes":["ours","druid-hooks/ours","theirs"],"maxSegmentsToMove":7}`})
+	const config = `{"decommissioningNodes":["ours","agents","druid-hooks/agents","theirs"],"maxSegmentsToMove":7}`
+	coordinator, posts := cannedCoordinator(t, map[string]string{"config": config})
 	plan := task.Plan{Kind: task.KindDecommission, Decommission: &task.Decommission{Coordinator: coordinator, Released: []string{"ours"}}}
 	require.NoError(t, newRunner(t, newKube(t), plan).Run(t.Context()))
 	assert.Equal(t, []string{`config {"decommissioningNodes":["theirs"]}`}, *posts)

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/internal/task"
+	"druid-hooks.dev/druid-hooks/test/fakedruid"
 )
 
 func partialResults(mode string) func(*wish) { return func(w *wish) { w.partialResults = mode } }
@@ -128,10 +130,23 @@ func TestSituationsOfTheAgent(t *testing.T) {
 			s.killAgent()
 			s.change(property("historical", ""))
 		},
-		"a disabled agent first releases what it has listed": func(s script) {
+		"a disabled agent first enables the worker that it has disabled": func(s script) {
+			s.running(func(w *wish) { w.groups["worker"] = groupWish{role: api.MiddleManager, replicas: 2} })
+			s.change(property("worker", "a"))
+			s.untilAnswered()
+			s.sicken(s.pod("worker-0"))
+			s.countPods()
+			s.change(noAgent)
+			s.until("the agent has gone", func() bool { return s.store[kindDeployment][agentName] == nil })
+			s.wants("both workers are enabled",
+				!slices.ContainsFunc(s.druid.overlord.Workers, func(w *fakedruid.Worker) bool { return w.Disabled }))
+		},
+		"what a dead agent has listed is released when it is disabled": func(s script) {
 			s.running()
 			s.slowLoads(true)
 			s.change(replicas("historical", 1))
+			s.settle()
+			s.spoilAgent(dies)
 			s.settle()
 			s.change(noAgent, replicas("historical", 2))
 		},

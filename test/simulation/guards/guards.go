@@ -88,7 +88,8 @@ var guards = []guard{
 	{"old-yes", "internal/agent/historicals.go", `asked(p.startAllowed)`, "false", "an old yes may start"},
 	{"outlast-brokers", "internal/agent/historicals.go", `answering && pod.Ready`, "false", "evicted during a stop"},
 	{"before-the-kill", policy + "queries.go", `pod.OnlyCopies`, "false", "is killed with only copies"},
-	{"agent-undoes", policy + "agent.go", `len(v.Report.Decommissioning)+len(v.Report.DisabledWorkers) > 0`, "false", "first releases"},
+	{"agent-undoes", policy + "agent.go", `len(v.Report.Decommissioning)+len(v.Report.DisabledWorkers) > 0`, "false", "first enables"},
+	{"agent-left", policy + "drain.go", `!v.agentMayHaveListed()`, "true", "a dead agent has listed"},
 
 	// Disks.
 	{"up-to", policy + "autogrow.go", `next < grow.UpTo.AsApproximateFloat64()`, "true", "ends at upTo"},
