@@ -61,6 +61,7 @@ func TestWhomTheNetworkPoliciesAdmit(t *testing.T) {
 		labels: map[string]string{api.NameLabel: "druid-task", api.InstanceLabel: "wiki", api.ManagedByLabel: api.Manager},
 	}
 	broker := visitor{labels: wiki.RoleLabels(api.Broker)}
+	agent := visitor{labels: render.AgentService(wiki).Spec.Selector}
 	ownHistorical := visitor{labels: map[string]string{api.InstanceLabel: "wiki", api.ComponentLabel: "historical"}}
 	neighbour, stranger := visitor{}, visitor{elsewhere: true}
 	superset := visitor{labels: map[string]string{"app": "superset"}}
@@ -73,6 +74,9 @@ func TestWhomTheNetworkPoliciesAdmit(t *testing.T) {
 		want     bool
 	}{
 		"a drain":                             {"", job, "coordinator", "http", true},
+		"the agent beside named clients":      {named, agent, "coordinator", "http", true},
+		"a Druid pod's question to the agent": {"", broker, "agent", "agent", true},
+		"no neighbour at the agent":           {"", neighbour, "agent", "agent", false},
 		"a change of the ensemble":            {"", job, "zookeeper", "client", true},
 		"a query of a peon":                   {"", broker, "middlemanager", "8100", true},
 		"events":                              {"", broker, "exporter", "events", true},
@@ -103,7 +107,9 @@ func TestWhomTheNetworkPoliciesAdmit(t *testing.T) {
 	} {
 		cluster := wikiWith(t, test.spec)
 		target := shared[*appsv1.Deployment](cluster, "wiki-metrics").Spec.Template.Labels
-		if test.to != "exporter" {
+		if test.to == "agent" {
+			target = agent.labels
+		} else if test.to != "exporter" {
 			target = podOf(cluster, test.to).Labels
 		}
 		assert.Equal(t, test.want, admits(t, cluster, test.from, target, test.port), name)

@@ -92,7 +92,7 @@ func (a *Agent) Pass(ctx context.Context) (Outcome, error) {
 	if err := p.read(ctx); err != nil {
 		return Outcome{}, err
 	}
-	p.coordinator, p.overlord = p.connect("Coordinator", a.Coordinator), p.connect("Overlord", a.Overlord)
+	p.coordinator, p.overlord = p.connect("Coordinator", a.Coordinator), p.connect(druid.Overlord, a.Overlord)
 	defer p.coordinator.Close()
 	defer p.overlord.Close()
 

@@ -19,9 +19,13 @@ import (
 // ErrRefused is in the error for an answer of 401 or 403.
 var ErrRefused = errors.New("the credentials were refused")
 
+// Overlord is the Role of the Overlords. A certificate need not name their Service,
+// so with TLS they are asked for a name in PodDomain, which its wildcard covers.
+const Overlord = "Overlord"
+
 // Options say how to reach a cluster's Coordinators or Overlords.
 type Options struct {
-	// Role names them in errors. Default: Coordinator.
+	// Role names them in errors. Default: Coordinator. See also Overlord.
 	Role string
 	URL  string
 	// PodDomain ends the name of any pod that a standby may redirect to.
@@ -52,13 +56,21 @@ func New(options Options) *Client {
 			// If it holds no certificate, none is trusted, and the calls' errors say so.
 			roots := x509.NewCertPool()
 			roots.AppendCertsFromPEM([]byte(*options.CA))
-			transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+			transport.TLSClientConfig = &tls.Config{RootCAs: roots, ServerName: options.serverName()}
 		}
 		options.Transport = transport
 	}
 	c := &Client{options: options}
 	c.client = http.Client{Timeout: 2 * time.Minute, Transport: signIn{options}, CheckRedirect: c.checkRedirect}
 	return c
+}
+
+// serverName is "" where it is the URL's host.
+func (o Options) serverName() string {
+	if o.Role != Overlord || o.CA == nil {
+		return ""
+	}
+	return "overlord." + o.PodDomain
 }
 
 // Close ends the connections that it keeps open.
@@ -68,10 +80,12 @@ func (c *Client) Close() { (&http.Client{Transport: c.options.Transport}).CloseI
 type signIn struct{ Options }
 
 func (s signIn) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
 	if s.User != "" {
-		request = request.Clone(request.Context())
 		request.SetBasicAuth(s.User, s.Password)
 	}
+	// From Druid 35, the certificate must cover this header too.
+	request.Host = cmp.Or(s.serverName(), request.Host)
 	return s.Transport.RoundTrip(request)
 }
 

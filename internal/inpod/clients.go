@@ -34,7 +34,7 @@ func (p Pod) Host() string { return p.Name + "." + p.Domain + ":" + strconv.Itoa
 // Clients reach the pod's own server, and the Overlords at a URL.
 func (p Pod) Clients(overlordURL string) (own, overlord *druid.Client, err error) {
 	options := druid.Options{
-		Role: "Overlord", URL: overlordURL, PodDomain: p.Domain, PasswordField: "spec.authentication.basic.internalPasswordFrom",
+		Role: druid.Overlord, URL: overlordURL, PodDomain: p.Domain, PasswordField: "spec.authentication.basic.internalPasswordFrom",
 	}
 	if p.Password != "" {
 		options.User, options.Password = api.InternalUser, p.Password

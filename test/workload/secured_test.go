@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -47,14 +48,16 @@ func TestSecuredAndMonitored(t *testing.T) {
 	c.tls, c.caller = true, newCaller(ca.Pool()).as("admin", adminPassword)
 	edits := newDataset("edits", 20_000)
 
-	names := c.applyExample(t)
+	// The manual does not ask for the Overlord's name.
+	names := slices.DeleteFunc(c.applyExample(t), func(name string) bool { return strings.HasPrefix(name, "wiki-overlord.") })
 	c.putSecret(t, "wiki-tls", ca.Issue(t, certificates.RSAKey(t), "first", names...))
 	c.putSecret(t, "wiki-passwords", map[string]string{"admin": adminPassword, "internal": internalPassword})
 	metrics := c.startPrometheus(t)
 
-	step(t, "probes pass, and the rules are sent", func(t *testing.T) {
+	step(t, "probes pass, the rules are sent, and the agent sees both leaders", func(t *testing.T) {
 		c.waitReady(t)
 		c.waitCondition(t, api.Reconciling, metav1.ConditionFalse, "AtRest")
+		c.waitCondition(t, api.DruidHealthy, metav1.ConditionTrue)
 	})
 	step(t, "only a caller with TLS and a password is answered", func(t *testing.T) {
 		query := object{"query": "SELECT 1"}
