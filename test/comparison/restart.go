@@ -17,11 +17,13 @@ const (
 	podsInZone   = 20
 	podStartTime = 10 * time.Second
 	segments     = 600
+	// oldVersion is that of both sides' manifests.
+	oldVersion, newVersion = "33.0.0", "34.0.0"
 )
 
 var zones = []string{"zone-a", "zone-b", "zone-c"}
 
-// restart times a restart of every Historical of the side's cluster in three zones.
+// restart times an upgrade of the side's cluster in three zones, until every Historical has been restarted.
 func (b *bench) restart(ctx context.Context) error {
 	namespaces, err := b.namespaces(ctx, "zones", 1)
 	if err != nil {
@@ -33,8 +35,8 @@ func (b *bench) restart(ctx context.Context) error {
 		druid.Publish("edits", fmt.Sprint(i), 1<<20)
 	}
 	// roll waits until each Historical has a ready pod that is not among the old ones.
-	roll := func(stamp string, old map[types.UID]bool) (took time.Duration, mostZonesDown int, err error) {
-		manifest, err := b.inZones(stamp)
+	roll := func(version string, old map[types.UID]bool) (took time.Duration, mostZonesDown int, err error) {
+		manifest, err := b.inZones(version)
 		if err != nil {
 			return 0, 0, err
 		}
@@ -43,6 +45,7 @@ func (b *bench) restart(ctx context.Context) error {
 			return 0, 0, err
 		}
 		took, err = until(ctx, start, time.Hour, func() bool {
+			time.Sleep(100 * time.Millisecond) // to leave the cores to what is measured
 			ready, zonesDown := b.readyHistoricals(namespace)
 			mostZonesDown = max(mostZonesDown, zonesDown)
 			for uid := range ready {
@@ -54,7 +57,7 @@ func (b *bench) restart(ctx context.Context) error {
 		})
 		return took, mostZonesDown, err
 	}
-	if _, _, err := roll("first", nil); err != nil {
+	if _, _, err := roll(oldVersion, nil); err != nil {
 		return err
 	}
 	if err := sleep(ctx, pause); err != nil {
@@ -62,7 +65,7 @@ func (b *bench) restart(ctx context.Context) error {
 	}
 	b.Pods.SetStartTime(namespace, podStartTime)
 	old, _ := b.readyHistoricals(namespace)
-	took, mostZonesDown, err := roll("second", old)
+	took, mostZonesDown, err := roll(newVersion, old)
 	if err != nil {
 		return err
 	}

@@ -16,8 +16,8 @@ type side struct {
 	// manifest takes the size of the Historicals' disks.
 	manifest func(size string) string
 	isReady  func(*unstructured.Unstructured) bool
-	// inZones is a cluster with Historicals in three zones. A new stamp restarts them, and no other pod.
-	inZones func(stamp string) (string, error)
+	// inZones is a cluster with Historicals in three zones. Both sides take a new version to those first.
+	inZones func(version string) (string, error)
 	// historicals is the name of their StatefulSet.
 	historicals string
 }
@@ -50,10 +50,9 @@ spec:
     middlemanager: {}
     historical: {replicas: 2, volumes: {data: {size: ` + size + `}}}`
 	},
-	inZones: func(stamp string) (string, error) {
-		const role = "      role: historical\n"
+	inZones: func(version string) (string, error) {
 		example, err := harness.ReadFile("examples/zones.yaml")
-		return strings.ReplaceAll(example, role, role+"      restartedAt: "+stamp+"\n"), err
+		return strings.Replace(example, oldVersion, version, 1), err
 	},
 	isReady: func(cluster *unstructured.Unstructured) bool {
 		conditions, _, _ := unstructured.NestedSlice(cluster.Object, "status", "conditions")
@@ -82,16 +81,16 @@ var apache = side{
 		}
 		return apacheCluster + nodes.String()
 	},
-	inZones: func(stamp string) (string, error) {
+	inZones: func(version string) (string, error) {
 		var nodes strings.Builder
 		for nodeType, replicas := range map[string]int{"coordinator": 2, "broker": 3, "router": 2, "middleManager": 2} {
 			fmt.Fprintf(&nodes, apacheNode, strings.ToLower(nodeType), nodeType, replicas)
 		}
 		for _, zone := range zones {
 			fmt.Fprintf(&nodes, apacheNode, zone, "historical", podsInZone)
-			fmt.Fprintf(&nodes, apacheDisk+"\n      podAnnotations: {restartedAt: %s}", "10Gi", stamp)
+			fmt.Fprintf(&nodes, apacheDisk, "10Gi")
 		}
-		return apacheCluster + nodes.String(), nil
+		return strings.Replace(apacheCluster, oldVersion, version, 1) + nodes.String(), nil
 	},
 	isReady: func(cluster *unstructured.Unstructured) bool {
 		state, _, _ := unstructured.NestedString(cluster.Object, "status", "druidNodeStatus", "druidNodeConditionType")

@@ -214,7 +214,7 @@ groups: {a: {role: historical, tier: a, replicas: 3}, b: {role: historical, tier
 	releaseA := s.hold(node.Pending, node.Named("wiki-a-0", "wiki-a-1"))
 	releaseB := s.hold(node.Pending, node.Named("wiki-b-0", "wiki-b-1", "wiki-b-2"))
 
-	s.edit(`groups: {a: {restartedAt: now}, b: {restartedAt: now}}`)
+	s.edit(`restartedAt: now`)
 
 	stops := func() int { return len(change.stopped()) }
 	eventually(s, "pods stopped", 3, stops)
@@ -223,7 +223,7 @@ groups: {a: {role: historical, tier: a, replicas: 3}, b: {role: historical, tier
 	releaseB()
 	s.converged()
 	assert.Equal(t, "a-2", change.stopped()[0])
-	assert.Len(t, change.stopped(), 6)
+	assert.Equal(t, []string{"broker-0", "coordinator-0"}, change.stopped()[6:])
 	change.replay(func(event harness.PodEvent, before map[string]harness.PodState) {
 		if isStop(event, before) && event.Pod.Name != "wiki-a-2" {
 			assert.Equal(t, harness.Ready, before["wiki-a-2"], "%s before the first pod had proved the change", event)

@@ -61,7 +61,7 @@ func TestNoPodStopsWhileItsConfigMapIsRefused(t *testing.T) {
 	assertNothingReplaced()
 	lift()
 	s.converged()
-	assert.Equal(t, []string{"cold-0"}, change.stopped())
+	assert.Equal(t, []string{"broker-0", "cold-0"}, change.stopped(), "the Brokers stop for the one Historical")
 }
 
 func TestAGrowthKeepsAStatefulSetThatCouldNotBeMadeAgain(t *testing.T) {
