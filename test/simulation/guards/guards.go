@@ -9,7 +9,10 @@ type guard struct {
 	situation string
 }
 
-const policy = "hooks/policy/"
+const (
+	policy   = "hooks/policy/"
+	segments = "internal/segments/"
+)
 
 var guards = []guard{
 	// Deletion and ownership.
@@ -42,9 +45,8 @@ var guards = []guard{
 		"has revived"},
 	{"recently-down", policy + "group.go", `!d.WaitUntil(v, g.DownSince.Add(v.patience()))`, "true", "jump the queue"},
 	{"change-failing", policy + "turns.go", `failing != nil`, "false", "failing elsewhere"},
-	{"stays-ready", policy + "turns.go", `!g.Live.AllAvailable() || !freedAreUpdated`, "!g.Live.AllReady() || !freedAreUpdated",
-		"flaps"},
-	{"pod-stopping", policy + "turns.go", `!noneStopping`, "false", "was evicted"},
+	{"stays-ready", policy + "turns.go", `g.Live.AllAvailable() && freedAreUpdated`, "g.Live.AllReady() && freedAreUpdated", "flaps"},
+	{"pod-stopping", policy + "turns.go", `status.CurrentReplicas+status.UpdatedReplicas >= count`, "true", "was evicted"},
 	{"second-edit", policy + "rollout.go", `!r.Live.Fresh() || replacing`, "!r.Live.Fresh()", "a second edit"},
 	{"current-revision", policy + "rollout.go", `min(status.UpdatedReplicas, status.CurrentReplicas)`, "status.UpdatedReplicas",
 		"end of a repair"},
@@ -66,13 +68,33 @@ var guards = []guard{
 	{"removal-marked", policy + "removal.go", `g.Mark(api.StoppedMark) == api.StoppedForRemoval`, "true", "only looks empty"},
 	{"hand-over", policy + "handover.go", `needed > g.Target`, "false", "move to another group"},
 	{"drain", policy + "drain.go", `v.Parent.Spec.SkipDecommission`, "true", "drained before it goes"},
-	{"drain-no-restart", policy + "drain.go", `ScaleIn|Restart`, "ScaleIn", "restarts during a drain"},
+	{"drain-no-restart", policy + "drain.go", `Restart`, "Action(0)", "restarts during a drain"},
 	{"drain-refused", policy + "drain.go", `!record.Note.Refused`, "true", "Druid refuses"},
 	{"old-claims", policy + "drain.go", `g.Ready() > g.Replicas()-never`, "false", "looks unbound"},
 	{"overtaken", policy + "drain.go", `!overtaken`, "true", "unseen drain"},
 	{"planned-release", policy + "drain.go", `len(leaving) > 0 && old.Job == nil`, "false", "a planned release"},
 
+	// Rows.
+	{"brokers-last", policy + "start.go", `len(waiting) == 0`, "true", "waits for slow Historicals"},
+	{"start-unserved", segments + "wanted.go", `count == 0`, "true", "made again on empty disks"},
+	{"agent-ready", policy + "report.go", `!agent.Available()`, "false", "a dead agent's last yes"},
+	{"own-answer", policy + "report.go", `a.ID == q.ID`, "true", "a hung agent"},
+	{"edit-again", policy + "report.go", `v.Parent.Generation`, "int64(0)", "a drain that was undone"},
+	{"only-copies", segments + "server.go", `other.Host != server.Host && r.stays(other)`, "other.Host == server.Host", "come back empty"},
+	{"batch-spared", segments + "round.go", `answer.Pods+1`, "int32(len(pods))", "what Druid can spare"},
+	{"brokers-first", policy + "restart.go", `v.brokersAreGone()`, "true", "restarts with no Broker"},
+	{"leave-waits", "internal/agent/historicals.go", `!verdict.Yes`, "false", "Historical waits for its copies"},
+	{"broker-wanted", "internal/agent/historicals.go", `g.Replicas > 0`, "false", "between two pods"},
+	{"old-yes", "internal/agent/historicals.go", `asked(p.startAllowed)`, "false", "an old yes may start"},
+	{"outlast-brokers", "internal/agent/historicals.go", `answering && pod.Ready`, "false", "evicted during a stop"},
+	{"before-the-kill", policy + "queries.go", `pod.OnlyCopies`, "false", "is killed with only copies"},
+	{"agent-undoes", policy + "agent.go", `len(v.Report.Decommissioning)+len(v.Report.DisabledWorkers) > 0`, "false", "first releases"},
+
 	// Disks.
+	{"up-to", policy + "autogrow.go", `next < grow.UpTo.AsApproximateFloat64()`, "true", "ends at upTo"},
+	{"min-interval", policy + "autogrow.go", `g.d.WaitUntil(g.v, next)`, "false", "waits for minInterval"},
+	{"when-used", policy + "autogrow.go", `g.percent >= float64(volume.AutoGrow.WhenUsed)`, "true", "waits for minInterval"},
+	{"spares", policy + "spares.go", `v.lacksRoomToRestart(g)`, "false", "a full tier grows"},
 	{"recreate", policy + "recreate.go", `v.existing(name) == nil && v.World.StatefulSets[name] == nil`, "false",
 		"a growth has deleted"},
 	{"growth-record", policy + "recreate.go", `d.mayHaveDeleted(v, record, set)`, "false", "a growth is remembered"},
