@@ -317,12 +317,29 @@ func TestBatches(t *testing.T) {
 }
 
 func TestAJobDeletesTheOldPodsOfABatch(t *testing.T) {
-	f := fixture.Running(t, "rollout: {maxUnavailable: 2}")
-	f.Edit("groups: {cold: {restartedAt: now}}")
-	f.UntilRestarted(3)
-	f.PatchSet("cold", "status: {updatedReplicas: 1, currentReplicas: 2}")
-	restart := f.UntilJob().Plan().Restart
-	assert.Equal(t, []int32{0, 3}, []int32{restart.Partition, restart.Replicas})
+	for name, test := range map[string]struct {
+		status string
+		job    bool
+	}{
+		"both are old":                         {"updatedReplicas: 1, currentReplicas: 2", true},
+		"Kubernetes has replaced the first":    {"updatedReplicas: 2, currentReplicas: 1, readyReplicas: 2, availableReplicas: 2", true},
+		"Kubernetes is about to take the last": {"updatedReplicas: 2, currentReplicas: 1", false},
+		"the last is stopping":                 {"updatedReplicas: 2, currentReplicas: 0, readyReplicas: 2, availableReplicas: 2", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := fixture.Running(t, "rollout: {maxUnavailable: 2}")
+			f.Edit("groups: {cold: {restartedAt: now}}")
+			f.UntilRestarted(3)
+			f.PatchSet("cold", "status: {"+test.status+"}")
+			if !test.job {
+				f.Step()
+				assert.False(t, f.Step().Has("Job"))
+				return
+			}
+			restart := f.UntilJob().Plan().Restart
+			assert.Equal(t, []int32{0, 3}, []int32{restart.Partition, restart.Replicas})
+		})
+	}
 }
 
 func TestTheAgentDrainsAndNoJobWritesBesideIt(t *testing.T) {

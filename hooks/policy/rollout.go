@@ -173,7 +173,9 @@ func (r *roll) restartTogether() {
 		StatefulSet: task.Ref{Name: live.Name, UID: live.UID}, Generation: live.Generation,
 		Revision: live.Status.UpdateRevision, Partition: live.Partition(), Replicas: live.Replicas(),
 	}}}
-	if old > 1 || r.v.Tasks.Named(restart.For(r.v.Identity).Plan.Job) != nil {
+	// Kubernetes may have replaced the first of two by now, and would keep the other until that one is ready.
+	leftBehind := r.state == stepping && live.Status.CurrentReplicas > live.Partition() && !live.AllReady()
+	if old > 1 || leftBehind || r.v.Tasks.Named(restart.For(r.v.Identity).Plan.Job) != nil {
 		r.d.Run(r.v, restart)
 	}
 }

@@ -21,6 +21,7 @@ type options struct {
 	flags             []string
 	limit, fleet      int
 	single, restart   bool
+	zoneByZone        bool
 }
 
 func main() {
@@ -32,6 +33,7 @@ func main() {
 	flag.IntVar(&o.fleet, "fleet", 100, "clusters in the fleet")
 	flag.BoolVar(&o.single, "single", true, "measure single clusters first")
 	flag.BoolVar(&o.restart, "restart", false, "measure only a restart of 60 Historicals in three zones")
+	flag.BoolVar(&o.zoneByZone, "zone-by-zone", false, "with -restart and -apache, edit a zone only once the last is done")
 	flag.Parse()
 	o.flags = strings.Fields(*flags)
 	rest.SetDefaultWarningHandler(rest.NoWarnings{})
@@ -50,13 +52,16 @@ func run(ctx context.Context, o options) error {
 	if (o.apache == "") != (o.apacheCRD == "") {
 		return errors.New("give both -apache and -apache-crd, or neither")
 	}
+	if o.zoneByZone && (o.apache == "" || !o.restart) {
+		return errors.New("-zone-by-zone needs -restart and -apache")
+	}
 	b, err := start(ctx, o)
 	if err != nil {
 		return err
 	}
 	defer b.stop()
 	if o.restart {
-		return b.restart(ctx)
+		return b.restart(ctx, o.zoneByZone)
 	}
 	if o.single {
 		if err := b.singles(ctx); err != nil {

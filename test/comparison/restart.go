@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/test/node"
@@ -24,7 +24,8 @@ const (
 var zones = []string{"zone-a", "zone-b", "zone-c"}
 
 // restart times an upgrade of the side's cluster in three zones, until every Historical has been restarted.
-func (b *bench) restart(ctx context.Context) error {
+// Apache's operator takes the groups of one role in a new order at each pass, so one edit has it roll them all at once.
+func (b *bench) restart(ctx context.Context, zoneByZone bool) error {
 	namespaces, err := b.namespaces(ctx, "zones", 1)
 	if err != nil {
 		return err
@@ -34,56 +35,61 @@ func (b *bench) restart(ctx context.Context) error {
 	for i := range segments {
 		druid.Publish("edits", fmt.Sprint(i), 1<<20)
 	}
-	// roll waits until each Historical has a ready pod that is not among the old ones.
-	roll := func(version string, old map[types.UID]bool) (took time.Duration, mostZonesDown int, err error) {
-		manifest, err := b.inZones(version)
-		if err != nil {
-			return 0, 0, err
-		}
-		start := time.Now()
-		if err := b.Client.Apply(ctx, namespace, manifest); err != nil {
-			return 0, 0, err
-		}
-		took, err = until(ctx, start, time.Hour, func() bool {
-			time.Sleep(100 * time.Millisecond) // to leave the cores to what is measured
-			ready, zonesDown := b.readyHistoricals(namespace)
-			mostZonesDown = max(mostZonesDown, zonesDown)
-			for uid := range ready {
-				if old[uid] {
-					return false
-				}
-			}
-			return zonesDown == 0 && (old != nil || b.saysReady(namespace))
-		})
-		return took, mostZonesDown, err
-	}
-	if _, _, err := roll(oldVersion, nil); err != nil {
+	if _, err := b.upgrade(ctx, namespace, nil); err != nil {
 		return err
 	}
 	if err := sleep(ctx, pause); err != nil {
 		return err
 	}
 	b.Pods.SetStartTime(namespace, podStartTime)
-	old, _ := b.readyHistoricals(namespace)
-	took, mostZonesDown, err := roll(newVersion, old)
-	if err != nil {
-		return err
+	edits := [][]string{zones}
+	if zoneByZone {
+		edits = [][]string{zones[:1], zones[:2], zones}
 	}
-	fmt.Printf("restart of %d Historicals: %s, with pods of at most %d zones down at once\n", len(old), took, mostZonesDown)
+	start, mostZonesDown := time.Now(), 0
+	for _, upgraded := range edits {
+		zonesDown, err := b.upgrade(ctx, namespace, upgraded)
+		if err != nil {
+			return err
+		}
+		mostZonesDown = max(mostZonesDown, zonesDown)
+	}
+	fmt.Printf("restart of %d Historicals: %s, with pods of at most %d zones down at once\n",
+		len(zones)*podsInZone, time.Since(start).Round(time.Second), mostZonesDown)
 	if gaps := druid.Gaps(); len(gaps) > 0 {
 		return fmt.Errorf("queries could have missed rows: %s", strings.Join(gaps, "; "))
 	}
 	return nil
 }
 
-func (b *bench) readyHistoricals(namespace string) (ready map[types.UID]bool, zonesDown int) {
-	ready, inZone := map[types.UID]bool{}, map[string]int{}
+// upgrade waits until every Historical is ready, and those of some zones run the new version.
+func (b *bench) upgrade(ctx context.Context, namespace string, upgraded []string) (mostZonesDown int, err error) {
+	manifest, err := b.inZones(upgraded)
+	if err != nil {
+		return 0, err
+	}
+	if err := b.Client.Apply(ctx, namespace, manifest); err != nil {
+		return 0, err
+	}
+	err = wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, time.Hour, true, func(context.Context) (bool, error) {
+		zonesDown, newPods := b.countHistoricals(namespace)
+		mostZonesDown = max(mostZonesDown, zonesDown)
+		return zonesDown == 0 && newPods == len(upgraded)*podsInZone && (upgraded != nil || b.saysReady(namespace)), nil
+	})
+	return mostZonesDown, err
+}
+
+// countHistoricals counts the zones that lack a ready pod, and the ready pods of the new version.
+func (b *bench) countHistoricals(namespace string) (zonesDown, newPods int) {
+	inZone := map[string]int{}
 	pods, _ := b.pods.Pods(namespace).List(labels.Everything()) // a cache does not fail
 	for _, pod := range pods {
 		set, _, _ := api.SplitOrdinal(pod.Name)
 		if _, zone, found := strings.Cut(set, "wiki-zone-"); found && !node.IsTask(pod) && node.IsReady(pod) && pod.DeletionTimestamp == nil {
-			ready[pod.UID] = true
 			inZone["zone-"+zone]++
+			if strings.HasSuffix(pod.Spec.Containers[0].Image, newVersion) {
+				newPods++
+			}
 		}
 	}
 	for _, zone := range zones {
@@ -91,5 +97,5 @@ func (b *bench) readyHistoricals(namespace string) (ready map[types.UID]bool, zo
 			zonesDown++
 		}
 	}
-	return ready, zonesDown
+	return zonesDown, newPods
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,8 +17,8 @@ type side struct {
 	// manifest takes the size of the Historicals' disks.
 	manifest func(size string) string
 	isReady  func(*unstructured.Unstructured) bool
-	// inZones is a cluster with Historicals in three zones. Both sides take a new version to those first.
-	inZones func(version string) (string, error)
+	// inZones is a cluster with Historicals in three zones. Those of some zones are to run newVersion.
+	inZones func(upgraded []string) (string, error)
 	// historicals is the name of their StatefulSet.
 	historicals string
 }
@@ -50,9 +51,13 @@ spec:
     middlemanager: {}
     historical: {replicas: 2, volumes: {data: {size: ` + size + `}}}`
 	},
-	inZones: func(version string) (string, error) {
+	// The version is the cluster's, and the Historicals take it first.
+	inZones: func(upgraded []string) (string, error) {
 		example, err := harness.ReadFile("examples/zones.yaml")
-		return strings.Replace(example, oldVersion, version, 1), err
+		if len(upgraded) > 0 {
+			example = strings.Replace(example, oldVersion, newVersion, 1)
+		}
+		return example, err
 	},
 	isReady: func(cluster *unstructured.Unstructured) bool {
 		conditions, _, _ := unstructured.NestedSlice(cluster.Object, "status", "conditions")
@@ -81,7 +86,7 @@ var apache = side{
 		}
 		return apacheCluster + nodes.String()
 	},
-	inZones: func(version string) (string, error) {
+	inZones: func(upgraded []string) (string, error) {
 		var nodes strings.Builder
 		for nodeType, replicas := range map[string]int{"coordinator": 2, "broker": 3, "router": 2, "middleManager": 2} {
 			fmt.Fprintf(&nodes, apacheNode, strings.ToLower(nodeType), nodeType, replicas)
@@ -89,8 +94,11 @@ var apache = side{
 		for _, zone := range zones {
 			fmt.Fprintf(&nodes, apacheNode, zone, "historical", podsInZone)
 			fmt.Fprintf(&nodes, apacheDisk, "10Gi")
+			if slices.Contains(upgraded, zone) {
+				nodes.WriteString("\n      image: apache/druid:" + newVersion)
+			}
 		}
-		return strings.Replace(apacheCluster, oldVersion, version, 1) + nodes.String(), nil
+		return apacheCluster + nodes.String(), nil
 	},
 	isReady: func(cluster *unstructured.Unstructured) bool {
 		state, _, _ := unstructured.NestedString(cluster.Object, "status", "druidNodeStatus", "druidNodeConditionType")

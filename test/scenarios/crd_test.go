@@ -61,15 +61,15 @@ func TestKubectlOnACluster(t *testing.T) {
 	s.create(coldTier)
 
 	assert.ErrorContains(t, s.Edit(s.ctx, s.cluster, `groups: {cold: {role: indexer}}`), "a group's role cannot change")
-	assert.Regexp(t, `wiki +33\.0\.0 +True +5/5`, s.kubectl("get", "druidclusters"))
+	assert.Regexp(t, `wiki +33\.0\.0 +True +\w+ +5/5`, s.kubectl("get", "druidclusters"))
 	assert.Contains(t, s.kubectl("explain", "druidcluster.spec.groups.volumes.size"), "grow")
 	s.kubectl("wait", "--for=condition=Ready", "druidcluster/wiki", "--timeout=0")
 }
 
-// Most examples name stores that exist nowhere, so their pods are ready only on the test node.
 // otherOperators have objects in the examples, and are not installed here.
 var otherOperators = []string{"cert-manager.io", "postgresql.cnpg.io", "kafka.strimzi.io"}
 
+// Most examples name stores that exist nowhere, so their pods are ready only on the test node.
 func TestEveryExampleBecomesReady(t *testing.T) {
 	needLocal(t)
 	t.Parallel()

@@ -27,7 +27,7 @@ func TestOperatingTheOperator(t *testing.T) {
 	s.check(s.RestartHook(s.ctx, s.Binary, "druid-hooks:next"))
 	s.linger()
 	assert.Empty(t, s.writesSince(start).Where(func(w controlplane.Write) bool {
-		return w.Resource != "deployments" && w.Resource != "druidclusters" && w.Resource != "events"
+		return w.Resource != "deployments" && w.Resource != "druidclusters" && w.Resource != "events" && !isReport(w)
 	}).String())
 
 	t.Log("growth survives the loss of the hook, Metacontroller and the API server")

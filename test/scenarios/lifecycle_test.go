@@ -11,11 +11,14 @@ import (
 	"druid-hooks.dev/druid-hooks/test/node"
 )
 
+// isReport tells the agent's own writes, which follow what Druid does, from those of the hook.
+func isReport(w controlplane.Write) bool { return w.Verb == "patch" && w.Name == "wiki-report" }
+
 func (s *scenario) assertNoChildWritten(since time.Time) {
 	s.t.Helper()
 	s.linger()
 	assert.Empty(s.t, s.writesSince(since).Where(func(w controlplane.Write) bool {
-		return w.Resource != "druidclusters" && w.Resource != "events"
+		return w.Resource != "druidclusters" && w.Resource != "events" && !isReport(w)
 	}).String())
 }
 

@@ -51,8 +51,15 @@ func TestANewClusterWritesEachChildOnce(t *testing.T) {
 	updates := s.writesSince(time.Time{}).Where(func(w controlplane.Write) bool {
 		return w.Verb == "update" && w.Resource != "druidclusters" && w.Name != "wiki-asks" && w.Accepted()
 	})
-	if assert.Len(t, updates, 1, "%s", updates) {
-		assert.Equal(t, "statefulsets/wiki-broker", updates[0].Target(), "only the Brokers, which start last, are written twice")
+	var targets []string
+	for _, update := range updates {
+		targets = append(targets, update.Target())
+	}
+	// The Brokers start last. The others get the marks that say which stores have worked.
+	assert.Subset(t, []string{"statefulsets/wiki-broker", "statefulsets/wiki-coordinator", "statefulsets/wiki-historical"}, targets)
+	assert.LessOrEqual(t, len(updates), 4, "%s", updates)
+	for _, set := range s.sets() {
+		assert.Equal(t, set.Name == "wiki-broker", set.Generation > 1, "whether the spec of %s was changed", set.Name)
 	}
 }
 
