@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,8 +17,8 @@ type side struct {
 	// manifest takes the size of the Historicals' disks.
 	manifest func(size string) string
 	isReady  func(*unstructured.Unstructured) bool
-	// inZones is a cluster with Historicals in three zones. A new stamp restarts them, and no other pod.
-	inZones func(stamp string) (string, error)
+	// inZones is a cluster with Historicals in three zones. Those of some zones are to run newVersion.
+	inZones func(upgraded []string) (string, error)
 	// historicals is the name of their StatefulSet.
 	historicals string
 }
@@ -50,10 +51,13 @@ spec:
     middlemanager: {}
     historical: {replicas: 2, volumes: {data: {size: ` + size + `}}}`
 	},
-	inZones: func(stamp string) (string, error) {
-		const role = "      role: historical\n"
+	// The version is the cluster's, and the Historicals take it first.
+	inZones: func(upgraded []string) (string, error) {
 		example, err := harness.ReadFile("examples/zones.yaml")
-		return strings.ReplaceAll(example, role, role+"      restartedAt: "+stamp+"\n"), err
+		if len(upgraded) > 0 {
+			example = strings.Replace(example, oldVersion, newVersion, 1)
+		}
+		return example, err
 	},
 	isReady: func(cluster *unstructured.Unstructured) bool {
 		conditions, _, _ := unstructured.NestedSlice(cluster.Object, "status", "conditions")
@@ -82,14 +86,17 @@ var apache = side{
 		}
 		return apacheCluster + nodes.String()
 	},
-	inZones: func(stamp string) (string, error) {
+	inZones: func(upgraded []string) (string, error) {
 		var nodes strings.Builder
 		for nodeType, replicas := range map[string]int{"coordinator": 2, "broker": 3, "router": 2, "middleManager": 2} {
 			fmt.Fprintf(&nodes, apacheNode, strings.ToLower(nodeType), nodeType, replicas)
 		}
 		for _, zone := range zones {
 			fmt.Fprintf(&nodes, apacheNode, zone, "historical", podsInZone)
-			fmt.Fprintf(&nodes, apacheDisk+"\n      podAnnotations: {restartedAt: %s}", "10Gi", stamp)
+			fmt.Fprintf(&nodes, apacheDisk, "10Gi")
+			if slices.Contains(upgraded, zone) {
+				nodes.WriteString("\n      image: apache/druid:" + newVersion)
+			}
 		}
 		return apacheCluster + nodes.String(), nil
 	},
