@@ -52,9 +52,6 @@ type disk struct {
 func newDruid() *Druid {
 	d := &Druid{Druid: fakedruid.New(), running: map[string]server{}, disks: map[string]*disk{}}
 	d.Overlord, d.Down = d.AddOverlord(), true
-	d.Mux.HandleFunc("GET /druid/coordinator/v1/rules/{datasource}", func(w http.ResponseWriter, r *http.Request) {
-		fakedruid.Reply(w, d.Rules[r.PathValue("datasource")])
-	})
 	return d
 }
 
