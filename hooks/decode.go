@@ -77,7 +77,11 @@ func weigh(value []byte) (weight int) {
 func closingQuote(value []byte, opening int) int {
 	for end := opening; ; {
 		end += 1 + bytes.IndexByte(value[end+1:], '"')
-		if backslashes := end - len(bytes.TrimRight(value[:end], `\`)); backslashes%2 == 0 {
+		backslashes := 0
+		for value[end-1-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
 			return end
 		}
 	}

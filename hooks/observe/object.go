@@ -7,6 +7,7 @@ import (
 	"maps"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
@@ -72,6 +73,11 @@ type Object struct {
 
 func (o *Object) object() *Object { return o }
 
+// decodeLastApplied is strict, since that text was only a string to the request's decoder.
+func (o *Object) decodeLastApplied(into any) error {
+	return jsonv2.Unmarshal([]byte(o.Annotations[LastApplied]), into, quantities)
+}
+
 // Echo is an answer that leaves the object as it is.
 //
 // For one of ours that is the last answer: the whole live object would make others' fields
@@ -81,7 +87,7 @@ func (o *Object) Echo() (json.RawMessage, error) {
 	if last := o.Annotations[LastApplied]; last != "" && !o.Copied() {
 		var named Object
 		parent := o.Labels[api.ParentUIDLabel]
-		if decode([]byte(last), &named) == nil && named.Name == o.Name && named.Kind == o.Kind &&
+		if o.decodeLastApplied(&named) == nil && named.Name == o.Name && named.Kind == o.Kind &&
 			cmp.Or(named.Labels[api.ParentUIDLabel], parent) == parent {
 			return json.RawMessage(last), nil
 		}

@@ -159,7 +159,7 @@ func (s *StatefulSet) Unchanged() *appsv1.StatefulSet {
 // AsLastApplied is like Unchanged, but claims only the fields that were ours in the last answer.
 func (s *StatefulSet) AsLastApplied() *appsv1.StatefulSet {
 	live, last := s.Unchanged(), &appsv1.StatefulSet{}
-	if decode([]byte(s.Annotations[LastApplied]), last) != nil || last.Name != s.Name {
+	if s.decodeLastApplied(last) != nil || last.Name != s.Name {
 		return live
 	}
 	last.TypeMeta = live.TypeMeta

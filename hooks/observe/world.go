@@ -13,6 +13,7 @@ import (
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -97,7 +98,11 @@ var quantities = jsonv2.WithUnmarshalers(jsonv2.UnmarshalFunc(func(text []byte, 
 	return q.UnmarshalJSON(text)
 }))
 
-func decode(data []byte, into any) error { return jsonv2.Unmarshal(data, into, quantities) }
+// ofRequest does not look for duplicate names again: the request's decoder has, and it is a good part of the work.
+var ofRequest = jsonv2.JoinOptions(quantities, jsontext.AllowDuplicateNames(true))
+
+// decode reads a part of a request.
+func decode(data []byte, into any) error { return jsonv2.Unmarshal(data, into, ofRequest) }
 
 // into decodes an entry, and takes from its keys what a hand-written object leaves out.
 func (e entry) into(typed interface{ object() *Object }) error {

@@ -20,6 +20,8 @@ const (
 	leastCharge = 256 << 10
 	// firstBuffer is all that a sender holds before it has sent more.
 	firstBuffer = 16 << 10
+	// bufferGrowth bounds what it holds for each byte sent. Doubling would copy a body as much again as its size.
+	bufferGrowth = 4
 
 	// A body has firstBytesTime to begin, and must then keep up leastBytesPerSecond.
 	firstBytesTime      = 5 * time.Second
@@ -83,7 +85,7 @@ func (c *charge) read(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	var body []byte
 	for {
 		if len(body) == cap(body) {
-			size := min(max(2*c.bytes, firstBuffer), most)
+			size := min(max(bufferGrowth*c.bytes, firstBuffer), most)
 			if int64(len(body)) > most {
 				return nil, errTooLarge
 			}
