@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -24,6 +25,21 @@ func (s *scenario) killAgent() (revive func()) {
 		metav1.ListOptions{LabelSelector: api.ComponentLabel + "=agent"}))
 	s.condition(api.DruidHealthy, metav1.ConditionUnknown, "the agent is not ready")
 	return revive
+}
+
+// awaitFigures waits until the report has every copy of the published segments. The agent holds figures back for up to a minute.
+func (s *scenario) awaitFigures() {
+	s.t.Helper()
+	s.until(func() error {
+		text := must(s.Client.CoreV1().ConfigMaps(s.Name).Get(s.ctx, "wiki-report", get))(s).Data[api.ReportKey]
+		var report api.Report
+		err := json.Unmarshal([]byte(text), &report)
+		missing := report.Health.UnavailableSegments + report.Health.UnderReplicatedSegments
+		if err == nil && (missing > 0 || len(report.Disks) == 0 || report.Disks[0].UsedBytes <= (segmentCount-1)*segmentBytes) {
+			err = fmt.Errorf("the report is behind: %s", text)
+		}
+		return err
+	})
 }
 
 func TestADeadAgentHoldsARestartAndSaysSo(t *testing.T) {
@@ -62,6 +78,7 @@ func TestAWorkerIsDrainedBeforeItRestarts(t *testing.T) {
 func TestTheAgentWritesNothingAtRest(t *testing.T) {
 	s, druid := beginWithSegments(t)
 	s.create(`groups: {cold: {role: historical, replicas: 2}, middlemanager: {}}`)
+	s.awaitFigures()
 	s.assertAtRest()
 	s.condition(api.DruidHealthy, yes)
 	start := time.Now()
@@ -160,5 +177,6 @@ func TestTheAgentWorksOnForAClusterThatIsMadeAgain(t *testing.T) {
 	s.edit(`groups: {cold: {restartedAt: now}}`)
 	s.converged()
 	assert.Equal(t, []string{"cold-1", "cold-0"}, change.stopped())
+	s.awaitFigures()
 	s.assertAtRest()
 }

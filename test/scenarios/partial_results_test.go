@@ -17,6 +17,7 @@ import (
 
 const (
 	segmentCount = 12
+	segmentBytes = 1 << 20
 	oneCopy      = "rules: {default: [{type: loadForever, tieredReplicants: {_default_tier: 1}}]}\n"
 )
 
@@ -31,7 +32,7 @@ func beginWithSegments(t *testing.T) (*scenario, *node.Druid) {
 func (s *scenario) publish() *node.Druid {
 	druid := s.Pods.Druid(s.Name, s.cluster)
 	for i := range segmentCount {
-		druid.Publish("edits", fmt.Sprint(i), 1<<20)
+		druid.Publish("edits", fmt.Sprint(i), segmentBytes)
 	}
 	return druid
 }
@@ -74,7 +75,7 @@ groups: {hot: {role: historical}, cold: {role: historical, tier: cold}}`
 
 func TestBrokersStartAfterALateTier(t *testing.T) {
 	s, druid := beginWithSegments(t)
-	druid.Publish("archive", "2020", 1<<20)
+	druid.Publish("archive", "2020", segmentBytes)
 	druid.Lock()
 	druid.Rules["archive"] = fakedruid.LoadForever(map[string]int{"cold": 1})
 	druid.Unlock()
