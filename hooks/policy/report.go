@@ -69,10 +69,11 @@ func bounded(report *api.Report) *api.Report {
 	return report
 }
 
-// question is about some pods of a group. Its ID changes with every write to the StatefulSet's spec, and with every edit:
-// when an edit is undone the agent undoes its preparations, and its old yes may still be in view when the edit is made again.
+// question is about some pods of a group. Its ID changes with every write to the StatefulSet's spec, and with every edit.
+// When an edit is undone the agent undoes its preparations, and its old yes may still be in view when the edit is made again.
 func (v *View) question(kind api.QuestionKind, g *Group, pods []string, more ...string) api.Question {
-	id := api.Checksum(slices.Concat([]string{string(kind), g.Live.UID, fmt.Sprint(g.Live.Generation), fmt.Sprint(v.Parent.Generation)}, pods, more)...)
+	step := []string{string(kind), g.Live.UID, fmt.Sprint(g.Live.Generation), fmt.Sprint(v.Parent.Generation)}
+	id := api.Checksum(slices.Concat(step, pods, more)...)
 	return api.Question{ID: id, Kind: kind, Group: g.Name, Pods: pods}
 }
 

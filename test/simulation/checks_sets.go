@@ -137,7 +137,9 @@ func (s *simulation) checkBatch(p *pod) {
 		return
 	}
 	s.checkSuccessor(set, p)
-	down := slices.DeleteFunc(s.podsOf(p.set), func(other *pod) bool { return !other.terminating || !other.ours || other.ordinal >= set.replicas() })
+	down := slices.DeleteFunc(s.podsOf(p.set), func(other *pod) bool {
+		return !other.terminating || !other.ours || other.ordinal >= set.replicas()
+	})
 	if len(down) >= g.batch {
 		s.fail(checkOneAtOnce, "a task restarts %s beside %d others, and maxUnavailable is %d", p.name, len(down), g.batch)
 	}

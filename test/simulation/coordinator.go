@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 
@@ -24,36 +25,38 @@ type druidTransport struct {
 	call func(*http.Request, func() error) error
 }
 
-func (t druidTransport) RoundTrip(request *http.Request) (response *http.Response, err error) {
-	err = t.call(request, func() (err error) {
-		response, err = t.s.askDruid(request)
-		return err
-	})
-	return response, err
+func (t druidTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	answer := httptest.NewRecorder()
+	if err := t.call(request, func() error { return t.s.askDruid(answer, request) }); err != nil {
+		return nil, err
+	}
+	return answer.Result(), nil
 }
 
-func (s *simulation) askDruid(request *http.Request) (*http.Response, error) {
+func (s *simulation) askDruid(answer http.ResponseWriter, request *http.Request) error {
 	switch {
 	case !s.druid.leader.serving():
-		return nil, errors.New("connection refused")
+		return errors.New("connection refused")
 	case s.druid.status != http.StatusOK:
-		return &http.Response{StatusCode: s.druid.status, Body: http.NoBody}, nil
-	case request.Method == http.MethodGet:
-		s.druid.Requests = nil
-		return s.druid.RoundTrip(request)
-	}
-	body, err := io.ReadAll(request.Body)
-	must(err)
-	s.logf("posts %s to %s", body, request.URL.Path)
-	s.stirDruid()
-	// The datasources of spec.rules have no segments.
-	if _, datasource, ok := strings.Cut(request.URL.Path, "/rules/"); ok {
-		s.database().rules[datasource] = string(body)
-		return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
+		answer.WriteHeader(s.druid.status)
+		return nil
 	}
 	forwarded := request.Clone(request.Context())
-	forwarded.Body = io.NopCloser(bytes.NewReader(body))
-	return s.druid.RoundTrip(forwarded)
+	if request.Method == http.MethodPost {
+		body, err := io.ReadAll(request.Body)
+		must(err)
+		s.logf("posts %s to %s", body, request.URL.Path)
+		s.stirDruid()
+		// The datasources of spec.rules have no segments.
+		if _, datasource, ok := strings.Cut(request.URL.Path, "/rules/"); ok {
+			s.database().rules[datasource] = string(body)
+			return nil
+		}
+		forwarded.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	s.druid.ServeHTTP(answer, forwarded)
+	s.druid.Requests = nil
+	return nil
 }
 
 func (s *simulation) decommissions(server string) bool {

@@ -166,7 +166,8 @@ func (s *simulation) allowed(account, verb string, what schema.GroupResource, na
 
 func (p *pod) object() *object {
 	o := &object{ObjectMeta: metav1.ObjectMeta{
-		Name: p.name, UID: p.uid, ResourceVersion: strconv.Itoa(p.version), Labels: map[string]string{appsv1.StatefulSetRevisionLabel: p.revision},
+		Name: p.name, UID: p.uid, ResourceVersion: strconv.Itoa(p.version),
+		Labels: map[string]string{appsv1.StatefulSetRevisionLabel: p.revision},
 	}}
 	if p.owner != "" {
 		o.OwnerReferences = []metav1.OwnerReference{{Kind: kindSet, Name: p.set, UID: p.owner, Controller: new(true)}}
