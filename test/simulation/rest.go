@@ -99,6 +99,9 @@ func (s *simulation) converge() {
 			// An orphaned drain may wait for hours, until its Job's deadline.
 			return len(s.runners) == 0 || s.deletion == metav1.DeletePropagationOrphan
 		}
+		if s.druid.has(bulk) && s.now.Sub(s.progressAt) > growthInterval+slack {
+			return true // a Job's drain waits for room for ever
+		}
 		// A refused move also keeps the correction of a broken template back.
 		return s.refusesMove() && s.now.Sub(s.progressAt) > slack
 	})

@@ -52,14 +52,21 @@ func (s *simulation) ingest(gibibytes int) {
 	s.stirDruid()
 }
 
+func in(datasource string) func(*fakedruid.Segment) bool {
+	return func(segment *fakedruid.Segment) bool { return segment.Datasource == datasource }
+}
+
+func (d *druidCluster) has(datasource string) bool {
+	return slices.ContainsFunc(d.Segments, in(datasource))
+}
+
 // drop is the user who keeps less in a tier. It says whether the datasource had any segment.
 func (s *simulation) drop(datasource string) bool {
-	dropped := func(segment *fakedruid.Segment) bool { return segment.Datasource == datasource }
-	if !slices.ContainsFunc(s.druid.Segments, dropped) {
+	if !s.druid.has(datasource) {
 		return false
 	}
 	s.logf("drops the datasource %s", datasource)
-	s.druid.Segments = slices.DeleteFunc(s.druid.Segments, dropped)
+	s.druid.Segments = slices.DeleteFunc(s.druid.Segments, in(datasource))
 	s.stirDruid()
 	return true
 }

@@ -214,6 +214,9 @@ func TestSituationsOfAutoGrow(t *testing.T) {
 			s.wants("the Broker has run throughout", s.pod("broker-0") == broker)
 			s.checkArrived()
 		},
+		"a disk with room does not grow": func(s script) {
+			s.running(autoGrow(100))
+		},
 		"growth ends at upTo, and says so": func(s script) {
 			s.running(autoGrow(12))
 			s.ingest(30)

@@ -44,9 +44,10 @@ func (s *simulation) unlucky(oneIn int) bool { return s.rough && s.random.IntN(o
 // quieten plays rounds until one changes nothing, and says whether it came to that.
 func (s *simulation) quieten(mostRounds int) bool {
 	for range mostRounds {
-		before := s.clock
+		before, waits := s.clock, len(s.shortWaits())+len(s.preStopWaits())
 		s.round()
-		if s.clock == before && !s.stirring() {
+		// A wait that has ended with this round's second takes effect in the next.
+		if s.clock == before && waits == len(s.shortWaits())+len(s.preStopWaits()) && !s.stirring() {
 			return true
 		}
 	}

@@ -94,7 +94,7 @@ var guards = []guard{
 	// Disks.
 	{"up-to", policy + "autogrow.go", `next < grow.UpTo.AsApproximateFloat64()`, "true", "ends at upTo"},
 	{"min-interval", policy + "autogrow.go", `g.d.WaitUntil(g.v, next)`, "false", "waits for minInterval"},
-	{"when-used", policy + "autogrow.go", `g.percent >= float64(volume.AutoGrow.WhenUsed)`, "true", "waits for minInterval"},
+	{"when-used", policy + "autogrow.go", `g.percent >= float64(volume.AutoGrow.WhenUsed)`, "g.percent > 0", "a disk with room"},
 	{"spares", policy + "spares.go", `v.lacksRoomToRestart(g)`, "false", "a full tier grows"},
 	{"recreate", policy + "recreate.go", `v.existing(name) == nil && v.World.StatefulSets[name] == nil`, "false",
 		"a growth has deleted"},
