@@ -35,7 +35,7 @@ func TestPlanPredictsWhatTheControlPlaneDoes(t *testing.T) {
 	spec := func(version, cold, broker string) string {
 		return "{version: " + version + ", groups: {cold: {role: historical, " + cold + "}, broker: {" + broker + "}}}"
 	}
-	s.create(spec("33.0.0", "replicas: 2, volumes: {data: {size: 73Gi}}", "autoscaled: true"))
+	s.create(spec("33.0.0", "replicas: 3, volumes: {data: {size: 73Gi}}", "autoscaled: true"))
 	// Only the live objects know of this.
 	s.scale("wiki-broker", 3)
 	s.converged()
@@ -45,10 +45,10 @@ func TestPlanPredictsWhatTheControlPlaneDoes(t *testing.T) {
 		outcome plan.Outcome
 		disks   int
 	}{
-		{spec("33.0.0", "replicas: 2", "autoscaled: true"), plan.NoChange, 0},
-		{spec("34.0.0", "replicas: 2, volumes: {data: {size: 74Gi}}", "autoscaled: true"), plan.Change, 2},
-		{spec("33.0.0", "replicas: 1", "replicas: 2"), plan.Change, 0},
-		{spec("33.0.0", "replicas: 1, volumes: {data: {size: 70Gi}}", "replicas: 2, properties: {a: b}"), plan.Refused, 0},
+		{spec("33.0.0", "replicas: 3", "autoscaled: true"), plan.NoChange, 0},
+		{spec("34.0.0", "replicas: 3, volumes: {data: {size: 74Gi}}", "autoscaled: true"), plan.Change, 3},
+		{spec("33.0.0", "replicas: 2", "replicas: 2"), plan.Change, 0},
+		{spec("33.0.0", "replicas: 2, volumes: {data: {size: 70Gi}}", "replicas: 2, properties: {a: b}"), plan.Refused, 0},
 	} {
 		planned := s.plan(step.spec)
 		require.Equal(t, step.outcome, planned.Outcome, step.spec)

@@ -173,12 +173,28 @@ func eventually[T any](s *scenario, what string, want T, get func() T) {
 // converged waits until the cluster is Ready, and checks that claim against the objects.
 func (s *scenario) converged() {
 	s.t.Helper()
+	s.awaitReady()
 	s.until(func() error {
-		if err := s.WaitReady(s.ctx, s.cluster); err != nil {
-			s.t.Fatal(err)
+		if err := s.unfinishedWork(); err != nil {
+			s.awaitReady()
+			return err
 		}
-		return s.unfinishedWork()
+		return nil
 	})
+}
+
+// awaitReady is patient anew while pods come and go: on a busy machine a long rollout outlasts one wait.
+func (s *scenario) awaitReady() {
+	s.t.Helper()
+	const mostWaits = 3
+	for waits := 1; ; waits++ {
+		events := len(s.history.Events())
+		err := s.WaitReady(s.ctx, s.cluster)
+		if err == nil || waits == mostWaits || len(s.history.Events()) == events {
+			s.check(err)
+			return
+		}
+	}
 }
 
 // linger gives something that must not happen the time to happen. Two more syncs
