@@ -71,6 +71,9 @@ func (r *resolver) findings(steps []step, waits []wait) []policy.Finding {
 		case r.freeze != nil && w.gate == r.freeze.Gate:
 			finding.Condition, finding.Reason = api.Reconciling, w.Name
 			gates = append(gates, finding)
+		case slices.ContainsFunc(taken, func(f policy.Finding) bool {
+			return f.Reason == finding.Reason && strings.HasPrefix(f.Message, w.group.Name+": ") && strings.HasSuffix(f.Message, w.text)
+		}): // its step has said so
 		case r.freeze == nil && w.gate.Reason != "":
 			gates = append(gates, finding)
 		}

@@ -18,8 +18,9 @@ const (
 
 // Judge remembers the last pass. Its zero value is ready, and losing it only delays a yes. It is for one goroutine.
 type Judge struct {
-	memory memory
-	listed []string
+	memory  memory
+	listed  []string
+	backlog backlog
 }
 
 // memory is kept only while there is something to judge.

@@ -1,7 +1,6 @@
 package segments
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -14,8 +13,8 @@ import (
 // ErrNoRun says that Druid has no count of missing segments yet. The other figures are good.
 var ErrNoRun = errors.New("the leading Coordinator has not applied its load rules yet")
 
-// Measure gives the figures, and fetches no list of segments.
-func (*Judge) Measure(ctx context.Context, client *druid.Client, pods []Pod) (Figures, error) {
+// Measure gives the figures. It fetches a list of segments only now and then, while Druid fails to place some.
+func (j *Judge) Measure(ctx context.Context, client *druid.Client, pods []Pod) (Figures, error) {
 	v := &view{ctx: ctx, client: client}
 	servers := fetch(v, client.DataServers)
 	unserved, missing := fetch(v, client.UnservedCounts), fetch(v, client.MissingCopies)
@@ -35,7 +34,7 @@ func (*Judge) Measure(ctx context.Context, client *druid.Client, pods []Pod) (Fi
 		}
 	}
 	figures.Health.Tiers = tiers(servers)
-	figures.Disks, figures.Joined = disks(pods, servers, v.waitingBytes(servers, loadable))
+	figures.Disks, figures.Joined = disks(pods, servers, j.backlog.waitingBytes(v, servers, loadable))
 	if len(unserved) == 0 && len(fetch(v, client.UsedDatasources)) > 0 {
 		return figures, ErrNoRun
 	}
@@ -96,36 +95,6 @@ func tiers(servers []druid.DataServer) []api.TierUse {
 		uses = append(uses, api.TierUse{Name: name, Servers: int32(use.servers), UsedPercent: use.percent()})
 	}
 	return uses
-}
-
-// waitingBytes is one server's share in each tier. Druid only counts missing copies, so each
-// is taken to be of its datasource's mean size, or of the cluster's if none of that one is served.
-func (v *view) waitingBytes(servers []druid.DataServer, loadable druid.MissingCopies) map[string]int64 {
-	maps.DeleteFunc(loadable, func(_ string, datasources map[string]int64) bool { return total(datasources) == 0 })
-	if len(loadable) == 0 {
-		return nil
-	}
-	means, allBytes, allCount := map[string]int64{}, int64(0), int64(0)
-	for _, datasource := range fetch(v, v.client.ServedDatasources) {
-		served := datasource.Properties.Segments
-		means[datasource.Name] = served.Size / max(served.Count, 1)
-		allBytes, allCount = allBytes+served.Size, allCount+served.Count
-	}
-	waiting := map[string]int64{}
-	for tier, datasources := range loadable {
-		var bytes int64
-		for datasource, copies := range datasources {
-			bytes += copies * cmp.Or(means[datasource], allBytes/max(allCount, 1))
-		}
-		mean := max(bytes/total(datasources), 1)
-		for _, server := range servers {
-			if server.Historical() && server.Tier == tier {
-				bytes -= server.Free() / mean * mean // less room than a segment is none
-			}
-		}
-		waiting[tier] = max(bytes, 0) / max(useOf(servers, tier).servers, 1)
-	}
-	return waiting
 }
 
 func disks(pods []Pod, servers []druid.DataServer, waiting map[string]int64) (uses []api.DiskUse, joined []string) {

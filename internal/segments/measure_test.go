@@ -49,3 +49,22 @@ func TestANewLeadersEmptyCountsAreNotGoodHealth(t *testing.T) {
 	require.ErrorIs(t, err, segments.ErrNoRun)
 	assert.Equal(t, []string{"hot-0"}, figures.Joined)
 }
+
+// The served segments are small, so by their mean the missing one would fit.
+func TestASegmentThatFitsNowhereWaitsWithItsOwnSize(t *testing.T) {
+	for _, datasource := range []string{"edits", "new"} {
+		c := newCluster(t, copies{"hot": 1}, "hot-0", "hot-1", "hot-2")
+		c.put("edits")
+		c.Publish(datasource, "large", 150)
+		c.settle()
+
+		var figures segments.Figures
+		for range 10 {
+			var err error
+			figures, err = c.judge.Measure(t.Context(), c.client, c.Pods)
+			require.NoError(t, err)
+		}
+		assert.Equal(t, []api.DiskUse{{Group: "hot", UsedBytes: 10, WaitingBytes: 150}}, figures.Disks, datasource)
+		assert.Equal(t, 1, c.requests("metadata/segments"), "the list is long")
+	}
+}

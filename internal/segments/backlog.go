@@ -1,0 +1,130 @@
+package segments
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"druid-hooks.dev/druid-hooks/internal/druid"
+)
+
+const (
+	// stuckPasses is how long a count of missing copies must fail to fall before their sizes are looked up.
+	stuckPasses = 3
+	// passesBetweenLookups is the least. A long list makes it more.
+	passesBetweenLookups = 8
+)
+
+// backlog estimates the bytes that wait for room. Druid only counts missing copies, so each is taken to be of its
+// datasource's mean size, or of the cluster's if none of that one is served. Copies that stay missing may be larger.
+type backlog struct {
+	shortages map[placement]*shortage
+	// pause counts the passes until the next lookup may be made.
+	pause int
+}
+
+type placement struct{ tier, datasource string }
+
+type shortage struct {
+	// fewest is the lowest count of missing copies, and passes how long that has stood.
+	fewest int64
+	passes int
+	// size is the mean of the segments that the tier's fullest server has no room for, or zero.
+	size int64
+}
+
+// waitingBytes is one server's share in each tier, which is at least one segment.
+func (b *backlog) waitingBytes(v *view, servers []druid.DataServer, loadable druid.MissingCopies) map[string]int64 {
+	maps.DeleteFunc(loadable, func(_ string, datasources map[string]int64) bool { return total(datasources) == 0 })
+	b.follow(loadable)
+	if len(loadable) == 0 {
+		return nil
+	}
+	b.lookUpSizes(v, servers)
+	means, allBytes, allCount := map[string]int64{}, int64(0), int64(0)
+	for _, datasource := range fetch(v, v.client.ServedDatasources) {
+		served := datasource.Properties.Segments
+		means[datasource.Name] = served.Size / max(served.Count, 1)
+		allBytes, allCount = allBytes+served.Size, allCount+served.Count
+	}
+	waiting := map[string]int64{}
+	for tier, datasources := range loadable {
+		var bytes int64
+		for datasource, copies := range datasources {
+			if copies > 0 {
+				bytes += copies * cmp.Or(b.shortages[placement{tier, datasource}].size, means[datasource], allBytes/max(allCount, 1))
+			}
+		}
+		mean, rooms := max(bytes/total(datasources), 1), roomIn(servers, tier)
+		for _, free := range rooms {
+			bytes -= free / mean * mean // less room than a segment is none
+		}
+		if bytes >= mean && len(rooms) > 0 {
+			waiting[tier] = max(bytes/int64(len(rooms)), mean)
+		}
+	}
+	return waiting
+}
+
+func (b *backlog) follow(loadable druid.MissingCopies) {
+	shortages := map[placement]*shortage{}
+	for tier, datasources := range loadable {
+		for datasource, copies := range datasources {
+			if copies == 0 {
+				continue
+			}
+			s := cmp.Or(b.shortages[placement{tier, datasource}], &shortage{fewest: copies})
+			if s.passes++; copies < s.fewest {
+				s.fewest, s.passes = copies, 1
+			}
+			shortages[placement{tier, datasource}] = s
+		}
+	}
+	b.shortages, b.pause = shortages, max(b.pause-1, 0)
+}
+
+func (b *backlog) lookUpSizes(v *view, servers []druid.DataServer) {
+	type tooLarge struct {
+		*shortage
+		room, bytes, count int64
+	}
+	stuck := map[string][]*tooLarge{}
+	for at, s := range b.shortages {
+		if rooms := roomIn(servers, at.tier); s.passes >= stuckPasses && len(rooms) > 0 {
+			stuck[at.datasource] = append(stuck[at.datasource], &tooLarge{shortage: s, room: slices.Min(rooms)})
+		}
+	}
+	if len(stuck) == 0 || b.pause > 0 || v.err != nil {
+		return
+	}
+	var datasources []string
+	if len(stuck) <= mostInQuery {
+		datasources = slices.Sorted(maps.Keys(stuck))
+	}
+	read := 0
+	err := v.client.EachUsedSegment(v.ctx, datasources, func(segment druid.UsedSegment) {
+		read++
+		for _, sum := range stuck[segment.Datasource] {
+			if (chain{}).wants(segment) && segment.Size > sum.room {
+				sum.bytes, sum.count = sum.bytes+segment.Size, sum.count+1
+			}
+		}
+	})
+	// A failure leaves the estimate as it was, and the other figures good.
+	if b.pause = max(passesBetweenLookups, read/usedSegmentsPerPass); err != nil {
+		return
+	}
+	for _, sum := range slices.Concat(slices.Collect(maps.Values(stuck))...) {
+		sum.size = sum.bytes / max(sum.count, 1)
+	}
+}
+
+// roomIn is the free bytes of each Historical of a tier.
+func roomIn(servers []druid.DataServer, tier string) (rooms []int64) {
+	for _, server := range servers {
+		if server.Historical() && server.Tier == tier {
+			rooms = append(rooms, server.Free())
+		}
+	}
+	return rooms
+}
