@@ -243,6 +243,16 @@ func TestADeletedHistoricalWithOnlyCopies(t *testing.T) {
 		leaving(f)
 		assert.Zero(t, f.Settle().Replicas("broker"))
 	})
+	t.Run("is not the only one while another stays after a scale-in", func(t *testing.T) {
+		f := fixture.Running(t, oneHistorical)
+		pod := api.LeavingPod{Pod: "wiki-cold-1", KilledAt: metav1.NewTime(f.Now.Add(10 * time.Minute)), Obstacle: noRoom}
+		f.Agent = reporting(func(r *api.Report) { r.Leaving = []api.LeavingPod{pod} })
+		f.Run()
+		f.PatchSet("cold", "status: {replicas: 2}")
+		a := f.Step()
+		assert.EqualValues(t, 2, a.Replicas("broker"))
+		a.RequireCondition(api.Stalled, "True", "OnlyCopies", "wiki-cold-1")
+	})
 	t.Run("otherwise waits until it is about to be killed", func(t *testing.T) {
 		f := fixture.Running(t, "")
 		leaving(f)

@@ -67,7 +67,9 @@ func (v *View) isOneHistorical(g *Group) bool {
 	others := slices.ContainsFunc(v.WithRole(api.Historical), func(other *Group) bool {
 		return other != g && max(other.Replicas(), other.Target) > 0
 	})
-	return max(g.Replicas(), g.Target) == 1 && !others && len(v.usersOwn(api.Historical)) == 0
+	// An autoscaler has lowered the count before its pod has handed over to the one that stays.
+	shrinking := g.Live != nil && g.Live.Status.Replicas > 1
+	return max(g.Replicas(), g.Target) == 1 && !shrinking && !others && len(v.usersOwn(api.Historical)) == 0
 }
 
 // stopsQueries says whether a group's rollout needs the Brokers stopped now. Once they are, they stay so until it ends.

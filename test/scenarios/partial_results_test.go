@@ -148,7 +148,7 @@ func TestTheBrokersStopForTheOneHistorical(t *testing.T) {
 
 func TestAHistoricalThatIsTakenAwayHandsOverItsOnlyCopies(t *testing.T) {
 	t.Parallel()
-	const autoscaled = "unsafe: {autoscaledHistoricals: true}\ngroups: {cold: {role: historical, replicas: 2, autoscaled: true}}"
+	const autoscaled = "groups: {cold: {role: historical, replicas: 2, autoscaled: true}}"
 	scaleIn := func(s *scenario) { s.kubectl("scale", "statefulset", "wiki-cold", "--replicas=1") }
 	for name, c := range map[string]struct {
 		spec string
