@@ -188,6 +188,19 @@ func TestUnderServerSideApplyOnlyClaimsGrow(t *testing.T) {
 	assert.Nil(t, a.Plan().Grow.Replace)
 }
 
+func TestTheAgentsRightsDoNotTellTheApplyMode(t *testing.T) {
+	for _, kind := range []string{"Role", "RoleBinding"} {
+		f := fixture.Running(t, "")
+		rights := kind + ".rbac.authorization.k8s.io/v1"
+		require.Len(t, f.Request.Children[rights], 1)
+		for name, child := range f.Request.Children[rights] {
+			f.Request.Children[rights][name] = f.Patched(child,
+				"metadata: {managedFields: [{operation: Apply}], annotations: {metacontroller.k8s.io/last-applied-configuration: null}}")
+		}
+		f.Sync().RequireCondition(api.Stalled, "False", "NotStalled")
+	}
+}
+
 func TestSecurityIsSwitchedOnlyWhileStopped(t *testing.T) {
 	f := fixture.Running(t, "")
 	f.Edit("tls: {secretName: druid-tls}")

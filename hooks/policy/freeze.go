@@ -30,8 +30,9 @@ func ApplyMode(v *View) (d Decision) {
 
 func (v *View) serverSideApply() bool {
 	return slices.ContainsFunc(v.World.Children, func(child *observe.Object) bool {
-		// A task's objects are never updated, so they show the mode that they were made in.
-		return child.ServerSideApplied() && child.Role() != task.Component
+		// These are never updated, so they show the mode that they were made in.
+		fixed := child.Role() == task.Component || child.Kind == "Role" || child.Kind == "RoleBinding"
+		return child.ServerSideApplied() && !fixed
 	})
 }
 
