@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 // These repeat two other tests with the protection off, and so show that those can fail.
@@ -29,7 +30,7 @@ func TestAllowGivesShortAnswersAtAStart(t *testing.T) {
 	step(t, "made again on empty disks", shortAnswersAfter(c.makeAgainOnEmptyDisks))
 }
 
-func TestAllowGivesWrongAnswersPastAnEmptyDisk(t *testing.T) {
+func TestAllowGivesShortAnswersPastAnEmptyDisk(t *testing.T) {
 	inTurn(t)
 	c, edits := newCluster(t, "wiki"), newDataset("edits", 5000)
 	c.create(t, allowingPartialResults+"version: "+newest.Version+`
@@ -40,12 +41,14 @@ groups: {coordinator: {}, broker: {}, router: {}, middlemanager: {}, historical:
 	c.load(t, edits)
 	c.waitSegmentsOn(t, edits, days, "wiki-historical-0", "wiki-historical-1")
 
+	// The emptied pod is slow to fill, and then stuck. With nothing on it, queries would fail and not be short.
+	slowly := object{"smartSegmentLoading": false, "replicationThrottleLimit": 1, "maxSegmentsToMove": 0}
+	require.NoError(t, c.call(t.Context(), c.router("/druid/coordinator/v1/config"), slowly, new(string)))
 	_, short := c.queryDuring(t, []*dataset{edits}, func() {
 		c.edit(t, fmt.Sprintf("groups: {historical: {podTemplate: %s}}", emptying("wiki-historical-1")))
-		// The emptied pod gets half of the segments, as one does that is still loading.
-		c.waitTerminating(t, "wiki-historical-1")
+		c.waitStarts(t, "wiki-historical-1", 2)
+		c.waitSomeSegmentsOn(t, edits, "wiki-historical-1")
 		c.pauseCoordination(t, true)
-		c.waitTerminating(t, "wiki-historical-0")
 		c.waitReady(t)
 		c.pauseCoordination(t, false)
 	})
