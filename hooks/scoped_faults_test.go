@@ -30,7 +30,7 @@ var faultyEdits = map[string]string{
 	"the NetworkPolicies":   "networkPolicy: {disabled: maybe}",
 	"the deadline":          "progressDeadline: soon",
 	"another role's floor":  "minReplicas: {router: -1}",
-	"an unknown field":      "verison: 34.0.0",
+	"an unknown field":      "druidVersion: 34.0.0",
 }
 
 func underEachFault(t *testing.T, before string, first []fixture.Act, test func(*testing.T, *fixture.Cluster)) {
@@ -75,7 +75,7 @@ func TestStopAndStartWorkUnderAnyFault(t *testing.T) {
 func TestADeletedServiceComesBackUnderAnyFault(t *testing.T) {
 	underEachFault(t, "", []fixture.Act{fixture.Remove(fixture.Services, "wiki-broker")}, func(t *testing.T, f *fixture.Cluster) {
 		// An unknown field may be a misspelt services.
-		unknown := f.Sync().Faults[0].Field == "spec.verison"
+		unknown := f.Sync().Faults[0].Field == "spec.druidVersion"
 		assert.Equal(t, unknown, fixture.ChildrenOf[corev1.Service](f.Sync(), "Service")["wiki-broker"] == nil)
 	})
 }

@@ -34,13 +34,13 @@ var (
 
 // holds says whether a value is a credential, under a name of this kind.
 func (k kind) holds(value string) bool {
-	switch {
-	case k == ordinary:
+	switch k {
+	case ordinary:
 		return false
-	case k == anyKey:
+	case anyKey:
 		isSetting := strings.Contains(strings.TrimRight(value, "="), "=")
 		return len(value) >= 24 && !isSetting && strings.ContainsAny(value, "0123456789=") && randomKey.MatchString(value)
-	case k == token:
+	case token:
 		value = withoutScheme(value)
 	}
 	if strings.Trim(value, "*?,;[]{}()\"' \t") == "" || isAnyOf(value, switches) || object.MatchString(value) ||

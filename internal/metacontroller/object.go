@@ -17,7 +17,7 @@ type Object struct {
 	metav1.TypeMeta
 	metav1.ObjectMeta `json:"metadata"`
 	// Fields are the others, such as spec and status. Most syncs need not decode them.
-	Fields map[string]jsontext.Value `json:",embed"`
+	Fields map[string]jsontext.Value `json:",embed"` //nolint:staticcheck // it does not know this option of jsonv2
 }
 
 // Parse reads an object's JSON.

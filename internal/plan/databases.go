@@ -29,7 +29,7 @@ func sharedDatabases(before, edited []manifest.Document) []api.Faults {
 	}
 	var databases guard.Databases
 	for _, document := range others {
-		databases.Claim(document.JSON)
+		_ = databases.Claim(document.JSON) // a clash among those that the edit leaves alone is not this plan's
 	}
 	faults := make([]api.Faults, len(edited))
 	for _, i := range append(staying, arriving...) {

@@ -197,10 +197,6 @@ func (o *object) owner() types.UID {
 	return o.OwnerReferences[0].UID
 }
 
-func (o *object) ownBy(owner *object) {
-	o.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, owner.GroupVersionKind())}
-}
-
 func with(base map[string]string, key, value string) map[string]string {
 	next := make(map[string]string, len(base)+1)
 	maps.Copy(next, base)

@@ -58,7 +58,7 @@ func TestRulesAndStreams(t *testing.T) {
 		changes := c.ruleChanges(t)
 		c.underQueries(t, []*dataset{edits}, func() {
 			for field, rules := range map[string]string{
-				"spec.rules.default[0]": "[{type: loadForever, tieredReplicants: {_defualt_tier: 1}}]",
+				"spec.rules.default[0]": "[{type: loadForever, tieredReplicants: {default_tier: 1}}]",
 				"spec.rules.default":    "[{type: dropForever}, {type: loadForever, tieredReplicants: {_default_tier: 1}}]",
 			} {
 				c.edit(t, "rules: {default: "+rules+"}")

@@ -91,7 +91,7 @@ type Databases struct{ first map[database]string }
 func (d *Databases) Claim(druidCluster []byte) api.Faults {
 	parent, _, err := api.Decode(druidCluster)
 	if err != nil {
-		return nil
+		return nil //nolint:nilerr // the hook reports what cannot be read
 	}
 	cluster, _ := api.Resolve(parent)
 	db, name := plannedDatabase(cluster), cluster.Namespace+"/"+cluster.Name
