@@ -10,9 +10,10 @@ KUBECTL ?= kubectl
 GOLANGCI_LINT ?= golangci-lint
 
 CONTROLLER_GEN = go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.21.0
+SLOW_DRUID = TestAllow|TestStartsWithALateTier|TestAZone|TestDisksGrow|TestPasswords|TestMovingStores|TestDruidOnAChangingEnsemble
 GO_BUILD = CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags '-s -w -X main.version=$(VERSION)'
 
-.PHONY: help build run demo test test-druid test-druid-memory test-kills test-kills-quick soak test-guards bench
+.PHONY: help build run demo test test-druid test-druid-quick test-druid-memory test-kills test-kills-quick soak test-guards bench
 .PHONY: lint generate check-generated image image-oci deploy dist clean
 
 help: ## List the targets
@@ -32,7 +33,11 @@ test: ## Run the unit, protocol and control-plane tests
 	go test -timeout 40m ./...
 
 test-druid: ## Run real Druid, ZooKeeper, PostgreSQL, S3 and Kafka as local pods (Linux, root)
-	go test -tags druid -count=1 -timeout 60m -v ./test/kubelet ./test/workload
+	go test -tags druid -count=1 -timeout 120m -v ./test/kubelet ./test/workload
+
+test-druid-quick: ## The half of those that CI runs
+	@echo 'SKIPPED, so run make test-druid before a release: $(SLOW_DRUID)'
+	go test -tags druid -count=1 -timeout 50m -v -skip '$(SLOW_DRUID)' ./test/kubelet ./test/workload
 
 test-druid-memory: ## Measure each role's peak memory on real Druid
 	go test -tags druid,memory -count=1 -timeout 90m -v -run TestMemory ./test/workload
