@@ -8,6 +8,7 @@ import (
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
@@ -29,7 +30,16 @@ type Meta struct {
 	OwnerReferences   []metav1.OwnerReference `json:"ownerReferences"`
 	ManagedFields     []struct {
 		Operation metav1.ManagedFieldsOperationType `json:"operation"`
+		Fields    unread                            `json:"fieldsV1"`
 	} `json:"managedFields"`
+}
+
+// unread passes over a value in one go. The decoder would skip an unknown member token by token, which takes longer.
+type unread struct{}
+
+func (*unread) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	_, err := decoder.ReadValue()
+	return err
 }
 
 // Terminating says whether the object is being deleted.
