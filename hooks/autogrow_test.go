@@ -30,7 +30,7 @@ func holding(used, waiting int64) func(*api.Asks) *api.Report {
 func grown(t *testing.T) *fixture.Cluster {
 	f := fixture.Running(t, growing)
 	f.Agent = holding(8*gibibyte, 0)
-	require.Equal(t, "13Gi", f.Settle().TemplateSize("hot"))
+	require.Equal(t, "13Gi", f.Converge().TemplateSize("hot"))
 	return f
 }
 
@@ -58,7 +58,7 @@ func TestHowFarADiskGrowsByItself(t *testing.T) {
 			f.Edit(hotData("autoGrow: {" + test.autoGrow + "}"))
 			f.Agent = holding(test.used, test.waiting)
 
-			a := f.Settle()
+			a := f.Converge()
 			assert.Equal(t, test.want, a.TemplateSize("hot"))
 			assert.Equal(t, inputs, a.Set("hot").Annotations[api.InputsMark])
 			a.RequireCondition(api.RestartPending, "False", "NoRestartNeeded")
@@ -77,13 +77,13 @@ func TestHowFarADiskGrowsByItself(t *testing.T) {
 func TestTheNextStepWaitsForMinInterval(t *testing.T) {
 	f := grown(t)
 	f.Agent = holding(11*gibibyte, 0)
-	a := f.Settle()
+	a := f.Converge()
 	assert.Equal(t, "13Gi", a.TemplateSize("hot"))
 	a.RequireCondition(api.VolumesReady, "True", "AutoGrowWaiting", "94%", "minInterval")
 	assert.InDelta(t, 6*3600, a.ResyncAfterSeconds, 600)
 
 	f.Wait(6 * time.Hour)
-	assert.Equal(t, "17Gi", f.Settle().TemplateSize("hot"))
+	assert.Equal(t, "17Gi", f.Converge().TemplateSize("hot"))
 }
 
 func TestNoStepBeginsWhileOneIsUnfinished(t *testing.T) {
@@ -100,7 +100,7 @@ func TestNoStepBeginsWhileOneIsUnfinished(t *testing.T) {
 				report.Disks = holding(12*gibibyte, 0)(asks).Disks
 				return report
 			}
-			f.Settle()
+			f.Converge()
 			return f
 		},
 	} {
@@ -131,7 +131,7 @@ func TestTheSegmentsOfAnAbsentServerAskForNoRoom(t *testing.T) {
 		report.Health.Tiers = []api.TierUse{{Name: api.DefaultTier, Servers: 4}}
 		return report
 	}
-	assert.Equal(t, "10Gi", f.Settle().TemplateSize("hot"))
+	assert.Equal(t, "10Gi", f.Converge().TemplateSize("hot"))
 }
 
 func TestTheGrownSizeStays(t *testing.T) {
@@ -147,7 +147,7 @@ func TestTheGrownSizeStays(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := grown(t)
 			f.Edit(test.edit)
-			a := f.Settle()
+			a := f.Converge()
 			assert.Equal(t, test.want, a.TemplateSize("hot"))
 			a.RequireCondition(api.VolumesReady, "True", "AsSpecified")
 			for _, claim := range f.View().World.ClaimsOf("data", "wiki-hot") {
@@ -160,7 +160,7 @@ func TestTheGrownSizeStays(t *testing.T) {
 func TestAStatefulSetThatWasDeletedComesBackAtTheGrownSize(t *testing.T) {
 	f := grown(t)
 	f.Remove("StatefulSet.apps/v1", "wiki-hot")
-	a := f.Settle()
+	a := f.Converge()
 	assert.Equal(t, "13Gi", a.TemplateSize("hot"))
 	a.RequireCondition(api.VolumesReady, "True", "AsSpecified")
 }
@@ -169,21 +169,21 @@ func TestTheCeilingIsReportedUntilItIsRaised(t *testing.T) {
 	f := fixture.Running(t, hotData("autoGrow: {upTo: 10Gi}"))
 	f.Sync().RequireCondition(api.VolumesReady, "True", "AsSpecified")
 	f.Agent = holding(8*gibibyte, 0)
-	a := f.Settle()
+	a := f.Converge()
 	a.RequireCondition(api.VolumesReady, "False", "AutoGrowCeiling", "hot", "89%", "upTo (10Gi)")
 	a.RequireCondition(api.Stalled, "False", "NotStalled")
 
 	f.Edit(growing)
-	f.Settle().RequireCondition(api.VolumesReady, "True", "AsSpecified")
+	f.Converge().RequireCondition(api.VolumesReady, "True", "AsSpecified")
 }
 
 func TestAClassThatCannotExpandIsReportedBeforeItMatters(t *testing.T) {
 	f := fixture.Running(t, hotData("storageClassName: fixed, autoGrow: {upTo: 40Gi}"))
 	f.Relate(`{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fixed}}`)
-	f.Settle().RequireCondition(api.SpecValid, "True", "ValidWithWarnings", "allowVolumeExpansion")
+	f.Converge().RequireCondition(api.SpecValid, "True", "ValidWithWarnings", "allowVolumeExpansion")
 
 	f.Agent = holding(8*gibibyte, 0)
-	f.Settle().RequireCondition(api.Stalled, "True", "ExpansionNotSupported", "autoGrow", "fixed")
+	f.Converge().RequireCondition(api.Stalled, "True", "ExpansionNotSupported", "autoGrow", "fixed")
 	assert.Empty(t, f.Tasks(task.KindGrow))
 }
 
@@ -204,7 +204,7 @@ func TestAFullTierGetsSparePodsForItsRestart(t *testing.T) {
 				}
 				return report
 			}
-			a := f.Settle()
+			a := f.Converge()
 			assert.Equal(t, test.want, story(f))
 			a.RequireCondition(api.Ready, "True", "AllPodsReady")
 			a.RequireCondition(api.FloorHeld, "True", "AboveFloor")
@@ -220,12 +220,12 @@ func TestSparePodsThatDoNotHelpAreAddedOnce(t *testing.T) {
 		report.Disks = holding(9*gibibyte, 0)(asks).Disks
 		return report
 	}
-	f.Settle().RequireCondition(api.Stalled, "True", "OnlyCopies")
+	f.Converge().RequireCondition(api.Stalled, "True", "OnlyCopies")
 	f.SizeClaim("data-wiki-hot-2", "13Gi", "10Gi")
 	assert.Contains(t, fixture.ChildrenOf[corev1.ConfigMap](f.Sync(), "ConfigMap")["wiki-hot-cache"].Data["locations"], "12562779339",
 		"a spare pod's claim does not lower the cache")
 	f.Edit("groups: {hot: {replicas: -1}}")
-	f.Settle()
+	f.Converge()
 	assert.Equal(t, []string{"hot to 3"}, story(f))
 }
 

@@ -30,7 +30,7 @@ func assertRouterExposed(t *testing.T, a fixture.Answer, want bool) {
 func TestARefusedExposureKeepsItsCallersWhileTheRestCloses(t *testing.T) {
 	f := fixture.Running(t, exposedRouter+", networkPolicy: {disabled: true}, unsafe: {anonymousExposure: true}")
 	f.Edit("networkPolicy: null, unsafe: null")
-	a := f.Settle()
+	a := f.Converge()
 	require.Len(t, a.Faults, 2)
 	assertRouterExposed(t, a, true)
 	assert.Empty(t, policies(a)["wiki-exposed-router"].Spec.Ingress[0].From, "the kept Service hides its callers' addresses")
@@ -55,7 +55,7 @@ func TestNothingIsExposedToPodsThatAskForNoPassword(t *testing.T) {
 			f.Edit(exposedRouter + ", " + test.edit)
 			assertRouterExposed(t, f.Step(), false)
 			assertRouterExposed(t, f.Step(), false)
-			assertRouterExposed(t, f.Settle(), test.exposed)
+			assertRouterExposed(t, f.Converge(), test.exposed)
 		})
 	}
 }

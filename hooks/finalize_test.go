@@ -31,11 +31,11 @@ func TestAStopGoesInOrderAndAStartBringsBackAnAutoscalersCount(t *testing.T) {
 	f := fixture.Running(t, "groups: {broker: {autoscaled: true}}")
 	f.PatchSet("broker", "spec: {replicas: 6}")
 	f.Edit("stopped: true")
-	f.Settle().RequireCondition(api.Ready, "False", "Stopped")
+	f.Converge().RequireCondition(api.Ready, "False", "Stopped")
 	assert.Equal(t, stopOrder, stoppedGroups(f))
 
 	f.Edit("stopped: false")
-	assert.EqualValues(t, 6, f.Settle().Replicas("broker"))
+	assert.EqualValues(t, 6, f.Converge().Replicas("broker"))
 }
 
 func TestTeardownGoesInOrderAndKeepsDisksEvenWithABadSpec(t *testing.T) {
@@ -45,7 +45,7 @@ func TestTeardownGoesInOrderAndKeepsDisksEvenWithABadSpec(t *testing.T) {
 	f.Delete()
 	assert.False(t, f.Sync().Finalized)
 
-	a := f.Settle()
+	a := f.Converge()
 	assert.True(t, a.Finalized)
 	assert.Equal(t, stopOrder, stoppedGroups(f))
 	assert.Equal(t, claims, claimNames(f))
@@ -55,14 +55,14 @@ func TestTeardownGoesInOrderAndKeepsDisksEvenWithABadSpec(t *testing.T) {
 func TestDeleteTakesOurClaimsAndNobodyElses(t *testing.T) {
 	f := fixture.Running(t, "volumeRetention: Delete, skipDecommission: true")
 	f.Edit("groups: {hot: null, cold: {replicas: 1}}")
-	f.Settle()
+	f.Converge()
 	claims := f.Request.Related[rehearsal.Claims]
 	claims["data-mine-0"] = f.Patched(claims["data-wiki-cold-0"], "metadata: {name: data-mine-0}")
 	claims["data-wiki-mine-0"] = f.Patched(claims["data-wiki-cold-0"], "metadata: {name: data-wiki-mine-0, labels: {druid-hooks.dev/group: mine}}")
 	claims["data-wiki-cold-9"] = f.Patched(claims["data-wiki-cold-0"], "metadata: {name: data-wiki-cold-9, labels: null}")
 
 	f.Delete()
-	assert.True(t, f.Settle().Finalized)
+	assert.True(t, f.Converge().Finalized)
 	assert.Equal(t, []string{"data-mine-0", "data-wiki-cold-9", "data-wiki-mine-0"}, claimNames(f))
 }
 

@@ -51,7 +51,7 @@ func TestWhichClaimsArePatched(t *testing.T) {
 			f.Edit(test.edit)
 			assert.Equal(t, test.want, f.Sync().Status.VolumePatches)
 
-			a := f.Settle()
+			a := f.Converge()
 			assert.Equal(t, test.template, a.TemplateSize("cold"))
 			assert.Empty(t, a.Status.VolumePatches)
 			assert.False(t, a.Has("Job") || a.Has("Role"), "a task's objects go when it is done")
@@ -93,7 +93,7 @@ func TestTheSuccessorKeepsWhatOthersSetWhateverHappensMeanwhile(t *testing.T) {
 			f := fixture.Running(t, autoscaledCold)
 			f.PatchSet("cold", "spec: {replicas: 6, template: {metadata: {annotations: {kubectl.kubernetes.io/restartedAt: noon}}}}")
 			f.Run()
-			template := f.Settle().Set("cold").Spec.Template
+			template := f.Converge().Set("cold").Spec.Template
 			f.Edit(coldSize("74Gi"))
 			f.UntilJob()
 			f.Run()
@@ -127,7 +127,7 @@ func TestARefusalConcernsOneVolumeAndClearsWhenUndone(t *testing.T) {
 			f.Relate(`{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: standard}}`)
 			f.Edit("groups: {cold: {replicas: 4, volumes: {" + test.edit + "}}, hot: {volumes: {data: {size: 11Gi}}}}")
 
-			a := f.Settle()
+			a := f.Converge()
 			a.RequireCondition(api.VolumesReady, "False", test.reason, test.says...)
 			a.RequireCondition(api.Ready, "True", "AllPodsReady")
 			assert.Equal(t, "73Gi", a.TemplateSize("cold"))
@@ -136,7 +136,7 @@ func TestARefusalConcernsOneVolumeAndClearsWhenUndone(t *testing.T) {
 			assert.Empty(t, f.Restarted())
 
 			f.Edit("groups: {cold: {volumes: {" + test.undo + "}}}")
-			f.Settle().RequireCondition(api.VolumesReady, "True", "AsSpecified")
+			f.Converge().RequireCondition(api.VolumesReady, "True", "AsSpecified")
 		})
 	}
 }
@@ -144,11 +144,11 @@ func TestARefusalConcernsOneVolumeAndClearsWhenUndone(t *testing.T) {
 func TestAVolumeIsAddedWhileTheGroupHasNoPods(t *testing.T) {
 	f := fixture.Running(t, autoscaledCold)
 	f.Edit("stopped: true")
-	f.Settle()
+	f.Converge()
 	f.Edit("stopped: false, groups: {cold: {volumes: {extra: {}}}}")
 	assert.Zero(t, f.Sync().Replicas("cold"), "the old StatefulSet must not start")
 
-	a := f.Settle()
+	a := f.Converge()
 	assert.Len(t, a.Set("cold").Spec.VolumeClaimTemplates, 2)
 	assert.EqualValues(t, 3, a.Replicas("cold"))
 }
@@ -167,7 +167,7 @@ func TestAFailedJobGivesItsReasonAndIsReplacedAfterAMinute(t *testing.T) {
 	f.Now = f.Now.Add(time.Minute)
 	assert.False(t, f.Step().Has("Job"))
 	assert.Equal(t, name, f.Step().Plan().Job)
-	assert.Equal(t, "74Gi", f.Settle().TemplateSize("cold"))
+	assert.Equal(t, "74Gi", f.Converge().TemplateSize("cold"))
 }
 
 func TestAStuckResizePassesOnTheClaimsMessageAfterTheDeadline(t *testing.T) {
@@ -177,7 +177,7 @@ func TestAStuckResizePassesOnTheClaimsMessageAfterTheDeadline(t *testing.T) {
 	f.Step().RequireCondition(api.VolumesReady, "False", "Resizing", "70Gi of 73Gi")
 
 	f.Now = f.Now.Add(api.DefaultProgressDeadline)
-	f.Settle().RequireCondition(api.Stalled, "True", "ResizingStalled", "waiting for a mount", "restartedAt")
+	f.Converge().RequireCondition(api.Stalled, "True", "ResizingStalled", "waiting for a mount", "restartedAt")
 	assert.Empty(t, f.Restarted())
 }
 
@@ -187,15 +187,15 @@ func TestTheCacheFollowsTheSmallestDiskAtTheNextRestart(t *testing.T) {
 	}
 	f := fixture.Running(t, "")
 	f.SizeClaim("data-wiki-hot-0", "20Gi", "20Gi")
-	assert.JSONEq(t, `[{"path":"/druid/data/segment-cache","maxSize":9663676416,"freeSpacePercent":2}]`, cache(f.Settle()))
+	assert.JSONEq(t, `[{"path":"/druid/data/segment-cache","maxSize":9663676416,"freeSpacePercent":2}]`, cache(f.Converge()))
 
 	f.Edit("groups: {hot: {volumes: {data: {size: 15Gi}}}}")
-	a := f.Settle()
+	a := f.Converge()
 	assert.Contains(t, cache(a), `"maxSize":14495514624`)
 	a.RequireCondition(api.RestartPending, "True", "CacheGrown", "hot")
 	assert.Empty(t, f.Restarted())
 
 	f.Edit("groups: {hot: {restartAfterGrowth: true}}")
-	f.Settle().RequireCondition(api.RestartPending, "False", "NoRestartNeeded")
+	f.Converge().RequireCondition(api.RestartPending, "False", "NoRestartNeeded")
 	assert.Equal(t, []string{"wiki-hot-1", "wiki-hot-0"}, f.Restarted())
 }

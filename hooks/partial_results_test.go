@@ -75,7 +75,7 @@ func TestBrokersStartOnceEverySegmentIsServed(t *testing.T) {
 		"after a stop": func(t *testing.T) *fixture.Cluster {
 			f := fixture.Running(t, "")
 			f.Edit("stopped: true")
-			f.Settle()
+			f.Converge()
 			f.Edit("stopped: false")
 			return f
 		},
@@ -83,7 +83,7 @@ func TestBrokersStartOnceEverySegmentIsServed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := arrange(t)
 			f.Agent = objecting("broker", unserved)
-			a := f.Settle()
+			a := f.Converge()
 			assert.Zero(t, a.Replicas("broker"))
 			assert.Equal(t, []string{"SegmentsNotServed"}, a.Gates("broker"))
 			assert.Equal(t, "9/11", a.Status.Pods)
@@ -93,7 +93,7 @@ func TestBrokersStartOnceEverySegmentIsServed(t *testing.T) {
 			f.Sync().RequireCondition(api.Stalled, "True", "DeadlineExceeded", "partialResults")
 
 			f.Agent = rehearsal.Agree
-			assert.EqualValues(t, 2, f.Settle().Replicas("broker"))
+			assert.EqualValues(t, 2, f.Converge().Replicas("broker"))
 		})
 	}
 }
@@ -103,7 +103,7 @@ func TestAStartWithoutTheAgent(t *testing.T) {
 
 	f := fixture.Fresh(t, "agent: {disabled: true}")
 	assert.Zero(t, f.Step().Replicas("broker"), "it goes by the Historicals' readiness")
-	a := f.Settle()
+	a := f.Converge()
 	assert.EqualValues(t, 2, a.Replicas("broker"))
 	assert.NotContains(t, fixture.ChildrenOf[appsv1.Deployment](a, "Deployment"), "wiki-agent")
 	a.RequireCondition(api.DruidHealthy, "Unknown", "AgentDisabled", "not checked")
@@ -129,7 +129,7 @@ func TestAHistoricalRestartsOnlyOnTheAnswerToItsOwnQuestion(t *testing.T) {
 		}
 		return first
 	}
-	a := f.Settle()
+	a := f.Converge()
 	assert.Equal(t, []string{"wiki-cold-2"}, f.Restarted())
 	assert.Equal(t, []string{"wiki-cold-1"}, asksOf(t, a).Questions[0].Pods)
 	assert.Equal(t, []string{"OnlyCopies"}, a.Gates("cold"))
@@ -154,7 +154,7 @@ func TestSilenceIsNotConsent(t *testing.T) {
 			f := fixture.Running(t, "")
 			f.Edit("groups: {cold: {properties: {a: b}}}")
 			f.Agent = objecting("cold", unserved)
-			f.Settle()
+			f.Converge()
 			f.Agent = rehearsal.Agree
 			f.Run()
 			require.EqualValues(t, 2, f.Sync().Partition("cold"), "the report holds a yes")
@@ -173,7 +173,7 @@ func TestOnlyCopiesWithNoRoomWaitWhileOtherGroupsGoOn(t *testing.T) {
 			f := fixture.Running(t, "")
 			f.Agent = objecting("cold", noRoom)
 			f.Edit(edit)
-			f.Settle().RequireCondition(api.Stalled, "True", "OnlyCopies", "wiki-cold-2", "edits", "StopQueries", "Allow")
+			f.Converge().RequireCondition(api.Stalled, "True", "OnlyCopies", "wiki-cold-2", "edits", "StopQueries", "Allow")
 			assert.Len(t, f.Restarted(), restarted)
 			assert.NotContains(t, f.Restarted(), "wiki-cold-2")
 		})
@@ -187,7 +187,7 @@ func TestAnEditReachesACoordinatorThatTheAgentCannot(t *testing.T) {
 	}
 	f.Edit("properties: {a: b}")
 	for range 5 {
-		f.Settle()
+		f.Converge()
 		f.Wait(time.Minute)
 	}
 	assert.Contains(t, f.Restarted(), "wiki-coordinator-0")
@@ -218,7 +218,7 @@ func TestWhenTheBrokersAreStopped(t *testing.T) {
 				f.Agent = objecting("cold", unserved)
 			}
 			f.Edit(restart)
-			f.Settle().RequireCondition(api.Ready, "True", "AllPodsReady")
+			f.Converge().RequireCondition(api.Ready, "True", "AllPodsReady")
 			assert.Equal(t, test.want, story(f))
 		})
 	}
@@ -227,7 +227,7 @@ func TestWhenTheBrokersAreStopped(t *testing.T) {
 func TestStoppedBrokersTakeANewVersionInTheirTurn(t *testing.T) {
 	f := fixture.Running(t, oneHistorical)
 	f.Edit("version: 34.0.0")
-	f.Settle()
+	f.Converge()
 	assert.Equal(t, []string{
 		"broker to 0", "wiki-cold-0", "broker to 2", "wiki-middlemanager-0", "wiki-broker-1", "wiki-broker-0", "wiki-router-0", "wiki-coordinator-0",
 	}, story(f))
@@ -241,7 +241,7 @@ func TestADeletedHistoricalWithOnlyCopies(t *testing.T) {
 	t.Run("stops the Brokers at once if it is the only one", func(t *testing.T) {
 		f := fixture.Running(t, oneHistorical)
 		leaving(f)
-		assert.Zero(t, f.Settle().Replicas("broker"))
+		assert.Zero(t, f.Converge().Replicas("broker"))
 	})
 	t.Run("is not the only one while another stays after a scale-in", func(t *testing.T) {
 		f := fixture.Running(t, oneHistorical)
@@ -256,12 +256,12 @@ func TestADeletedHistoricalWithOnlyCopies(t *testing.T) {
 	t.Run("otherwise waits until it is about to be killed", func(t *testing.T) {
 		f := fixture.Running(t, "")
 		leaving(f)
-		a := f.Settle()
+		a := f.Converge()
 		assert.EqualValues(t, 2, a.Replicas("broker"))
 		a.RequireCondition(api.Stalled, "True", "OnlyCopies", "wiki-cold-0")
 
 		f.Wait(time.Duration(a.ResyncAfterSeconds) * time.Second)
-		assert.Zero(t, f.Settle().Replicas("broker"))
+		assert.Zero(t, f.Converge().Replicas("broker"))
 	})
 }
 
@@ -271,12 +271,12 @@ func TestAWorkerWaitsForItsTasks(t *testing.T) {
 			f := fixture.Running(t, spec)
 			f.Agent = objecting("middlemanager", api.Obstacle{WaitingFor: "the task index_parallel_edits", Remaining: 1})
 			f.Edit("groups: {middlemanager: {restartedAt: now}}")
-			a := f.Settle()
+			a := f.Converge()
 			a.RequireCondition(api.Ready, "False", "WaitingForTasks", "wiki-middlemanager-0", "index_parallel_edits")
 			assert.Equal(t, []string{"TasksRunning"}, a.Gates("middlemanager"))
 
 			f.Wait(2 * time.Hour)
-			a = f.Settle()
+			a = f.Converge()
 			assert.Len(t, f.Restarted(), restarts)
 			if restarts == 0 {
 				a.RequireCondition(api.Stalled, "True", "DeadlineExceeded", "drainTimeout")
@@ -362,7 +362,7 @@ func TestTheAgentDrainsAndNoJobWritesBesideIt(t *testing.T) {
 		return report
 	}
 	f.Edit("groups: {cold: {replicas: 2}}")
-	a := f.Settle()
+	a := f.Converge()
 	assert.EqualValues(t, 3, a.Replicas("cold"))
 	a.RequireCondition(api.Ready, "False", "Decommissioning", "wiki-cold-2", "3 segments of edits")
 	assert.Empty(t, f.Tasks(task.KindDecommission))
@@ -373,14 +373,14 @@ func TestTheAgentDrainsAndNoJobWritesBesideIt(t *testing.T) {
 	assert.Empty(t, asksOf(t, a).Questions)
 	assert.False(t, a.Has("Job"))
 
-	assert.EqualValues(t, 2, f.Settle().Replicas("cold"))
+	assert.EqualValues(t, 2, f.Converge().Replicas("cold"))
 	assert.Len(t, f.Tasks(task.KindDecommission), 2, "a drain and a release")
 }
 
 func TestAJobClearsTheListAfterADisabledAgent(t *testing.T) {
 	f := fixture.Running(t, "")
 	f.Edit("agent: {disabled: true}")
-	a := f.Settle()
+	a := f.Converge()
 	assert.Len(t, f.Tasks(task.KindDecommission), 1)
 	assert.False(t, a.Has("Job"))
 	assert.NotContains(t, fixture.ChildrenOf[corev1.ConfigMap](a, "ConfigMap"), "wiki-report")
@@ -394,7 +394,7 @@ func TestTheAgentOnlyReadsWhileAJobFinishesItsDrain(t *testing.T) {
 	asks := asksOf(t, f.Step())
 	assert.True(t, asks.ReadOnly)
 	assert.Empty(t, asks.Questions)
-	assert.False(t, asksOf(t, f.Settle()).ReadOnly)
+	assert.False(t, asksOf(t, f.Converge()).ReadOnly)
 }
 
 func TestTheReportIsNeverPartOfAnAnswer(t *testing.T) {
@@ -430,7 +430,7 @@ func TestDruidHealthy(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			f := fixture.Running(t, "")
 			f.Agent = reporting(test.change)
-			a := f.Settle()
+			a := f.Converge()
 			status, reason, _ := strings.Cut(want, " ")
 			a.RequireCondition(api.DruidHealthy, metav1.ConditionStatus(status), reason, test.says)
 			a.RequireCondition(api.Ready, "True", "AllPodsReady")
@@ -484,9 +484,9 @@ func TestABatchLeavesATierItsFloor(t *testing.T) {
 func TestANewImageOfOursReachesOnlyAStoppedGroup(t *testing.T) {
 	f := fixture.Running(t, "")
 	f.Hooks.Image = "druid-hooks:next"
-	assert.Equal(t, "druid-hooks:test", render.OwnImage(&f.Settle().Set("cold").Spec.Template.Spec))
+	assert.Equal(t, "druid-hooks:test", render.OwnImage(&f.Converge().Set("cold").Spec.Template.Spec))
 	f.Edit("stopped: true")
-	assert.Equal(t, "druid-hooks:next", render.OwnImage(&f.Settle().Set("cold").Spec.Template.Spec))
+	assert.Equal(t, "druid-hooks:next", render.OwnImage(&f.Converge().Set("cold").Spec.Template.Spec))
 }
 
 // Kubernetes evicts no pod that two budgets cover, and any pod that none does.
@@ -504,7 +504,7 @@ func TestTheSharedBudgetStaysUntilARemovedGroupHasGone(t *testing.T) {
 			assert.Equal(t, shared, draining["wiki-cold"].Spec)
 			assert.NotContains(t, draining, "wiki-hot")
 
-			after := budgets(f.Settle())
+			after := budgets(f.Converge())
 			assert.NotContains(t, after, "wiki-"+removed)
 			assert.Equal(t, stays, after["wiki-"+stays].Spec.Selector.MatchLabels[api.GroupLabel])
 		})

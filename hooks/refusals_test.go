@@ -55,7 +55,7 @@ func TestNoPodStopsWhileItsConfigMapIsRefused(t *testing.T) {
 	}
 	f.Sync().RequireCondition(api.Stalled, "True", "ChildRefused", "ConfigMap wiki-cold-config-", "tight")
 
-	f.Settle().RequireCondition(api.Stalled, "False", "NotStalled")
+	f.Converge().RequireCondition(api.Stalled, "False", "NotStalled")
 	assert.Equal(t, []string{"wiki-cold-0"}, f.Restarted())
 }
 
@@ -79,7 +79,7 @@ func TestAStatefulSetThatCannotBeMadeAgainIsReportedAndHeals(t *testing.T) {
 			a.RequireCondition(api.Stalled, "True", "ChildRefused", "StatefulSet wiki-cold", "tight")
 			assert.False(t, a.Finalized)
 
-			a = f.Settle()
+			a = f.Converge()
 			a.RequireCondition(api.Stalled, "False", "NotStalled")
 			assert.Equal(t, "74Gi", a.TemplateSize("cold"))
 			assert.Equal(t, f.Request.Finalizing, a.Finalized)
@@ -109,7 +109,7 @@ func TestHelperResourcesReachJobsAndTheExporterAndRestartNothing(t *testing.T) {
 		assert.Equal(t, "70m", requests.Cpu().String())
 		assert.GreaterOrEqual(t, requests.Memory().Value(), int64(64<<20))
 	}
-	f.Settle()
+	f.Converge()
 	assert.Empty(t, f.Restarted())
 }
 

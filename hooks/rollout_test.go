@@ -43,7 +43,7 @@ func TestWhatRestartsAndInWhichOrder(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := fixture.Running(t, test.before)
 			f.Edit(test.edit)
-			a := f.Settle()
+			a := f.Converge()
 			assert.Equal(t, test.want, f.Restarted())
 			a.RequireCondition(api.Ready, "True", "AllPodsReady")
 		})
@@ -53,7 +53,7 @@ func TestWhatRestartsAndInWhichOrder(t *testing.T) {
 func TestANewDruidHooksImageRestartsNoDruidPod(t *testing.T) {
 	f := fixture.Running(t, "")
 	f.Hooks.Image = "druid-hooks:next"
-	f.Settle()
+	f.Converge()
 	assert.Empty(t, f.Restarted())
 }
 
@@ -124,7 +124,7 @@ func TestAnOldConfigMapStaysUntilItsLastPodHasGone(t *testing.T) {
 		require.Contains(t, fixture.ChildrenOf[corev1.ConfigMap](f.Step(), "ConfigMap"), old)
 		f.Run()
 	}
-	assert.NotContains(t, fixture.ChildrenOf[corev1.ConfigMap](f.Settle(), "ConfigMap"), old)
+	assert.NotContains(t, fixture.ChildrenOf[corev1.ConfigMap](f.Converge(), "ConfigMap"), old)
 }
 
 func TestWithoutAQuorumOnlyZooKeeperItselfChanges(t *testing.T) {

@@ -39,7 +39,7 @@ func TestTheFloor(t *testing.T) {
 			if test.scale != "" {
 				f.PatchSet("cold", "spec: {replicas: "+test.scale+"}")
 			}
-			a := f.Settle()
+			a := f.Converge()
 			assert.Equal(t, []int32{test.hot, test.cold}, []int32{a.Replicas("hot"), a.Replicas("cold")})
 			a.RequireCondition(api.FloorHeld, "True", test.reason, test.says)
 		})
@@ -57,7 +57,7 @@ func TestARenamedGroupGoesOnlyOnceItsSuccessorIsReady(t *testing.T) {
 	f := fixture.Running(t, "")
 	f.Edit("groups: {broker: null, query: {role: broker, replicas: 2}}")
 	assert.EqualValues(t, 2, f.Step().Replicas("broker"))
-	assert.NotContains(t, f.Settle().Sets(), "wiki-broker")
+	assert.NotContains(t, f.Converge().Sets(), "wiki-broker")
 }
 
 func TestAHistoricalStaysUntilItIsDrainedAndIsThenReleased(t *testing.T) {
@@ -70,7 +70,7 @@ func TestAHistoricalStaysUntilItIsDrainedAndIsThenReleased(t *testing.T) {
 	f.PatchChild(rehearsal.Jobs, a.Plan().Job, `metadata: {annotations: {`+task.NoteAnnotation+`: '{"progress":"no room"}'}}`)
 	f.Step().RequireCondition(api.Ready, "False", "Decommissioning", "wiki-cold-2", "no room", "skipDecommission")
 
-	done := f.Settle()
+	done := f.Converge()
 	assert.EqualValues(t, 2, done.Replicas("cold"))
 	assert.Equal(t, []string{"data-wiki-cold-2"}, done.Status.UnusedClaims)
 	tasks := f.Tasks(task.KindDecommission)
@@ -88,7 +88,7 @@ func TestADrainThatIsNoLongerWantedIsReleased(t *testing.T) {
 			f.Edit(edit)
 			assert.False(t, f.Step().Has("Job"), "the drain stops before the next task starts")
 
-			assert.Equal(t, replicas, f.Settle().Replicas("cold"))
+			assert.Equal(t, replicas, f.Converge().Replicas("cold"))
 			tasks := f.Tasks(task.KindDecommission)
 			assert.Equal(t, []string{lastCold}, tasks[len(tasks)-1].Decommission.Released)
 		})
@@ -130,7 +130,7 @@ func TestAnUndoneDrainIsMadeAgainEvenIfItsJobOutlastsTheRelease(t *testing.T) {
 	delete(f.Request.Children[rehearsal.Jobs], release)
 	delete(f.Request.Children["Role.rbac.authorization.k8s.io/v1"], release)
 	assert.EqualValues(t, 3, f.Step().Replicas("cold"))
-	assert.EqualValues(t, 2, f.Settle().Replicas("cold"))
+	assert.EqualValues(t, 2, f.Converge().Replicas("cold"))
 	assert.Len(t, f.Tasks(task.KindDecommission), 4, "a drain and a release, twice")
 }
 
@@ -138,7 +138,7 @@ func TestTheEnsembleChangesOneVoterAtATime(t *testing.T) {
 	f := fixture.Running(t, "")
 	for _, size := range []string{"5", "1"} {
 		f.Edit("zookeeper: {replicas: " + size + "}")
-		f.Settle()
+		f.Converge()
 	}
 	var voters []int
 	for _, plan := range f.Tasks(task.KindEnsemble) {
@@ -154,25 +154,25 @@ func TestTheEnsembleFormsAnewOnlyWhenStoppedWithEveryDiskGone(t *testing.T) {
 	}
 	f := fixture.Running(t, "zookeeper: {replicas: 3}")
 	f.Edit("stopped: true")
-	f.Settle()
+	f.Converge()
 	for _, claim := range []string{"data-wiki-zookeeper-0", "data-wiki-zookeeper-1", "data-wiki-zookeeper-2"} {
-		assert.Equal(t, "false", forming(f.Settle()))
+		assert.Equal(t, "false", forming(f.Converge()))
 		delete(f.Request.Related[rehearsal.Claims], claim)
 	}
-	assert.Equal(t, "true", forming(f.Settle()))
+	assert.Equal(t, "true", forming(f.Converge()))
 }
 
 func TestRulesAreSentWhenTheyChangeAndNeverOtherwise(t *testing.T) {
 	f := fixture.Running(t, "rules: {datasources: {edits: [{type: loadForever}]}}")
 	f.Edit("version: 34.0.0, stopped: true")
-	f.Settle()
+	f.Converge()
 	f.Edit("stopped: false")
 	f.Hooks.Image = "druid-hooks:next"
-	f.Settle()
+	f.Converge()
 	assert.Empty(t, f.Tasks(task.KindRules))
 
 	f.Edit("rules: {datasources: null, default: [{type: loadForever}]}")
-	a := f.Settle()
+	a := f.Converge()
 	require.Len(t, f.Tasks(task.KindRules), 1)
 	assert.Equal(t, []string{"edits"}, a.Plan().Rules.Cleared)
 	assert.False(t, a.Has("Role"), "only the record stays")

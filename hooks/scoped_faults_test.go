@@ -61,14 +61,14 @@ func TestTheFloorHoldsUnderAnyFault(t *testing.T) {
 
 func TestStopAndStartWorkUnderAnyFault(t *testing.T) {
 	underEachFault(t, "", nil, func(t *testing.T, f *fixture.Cluster) {
-		f.Do(fixture.Edit("stopped: true"), fixture.Settle)
+		f.Do(fixture.Edit("stopped: true"), fixture.Converge)
 		assert.Equal(t, stopOrder, stoppedGroups(f))
 		f.Edit("stopped: false")
 		want := "11/11"
 		if strings.HasPrefix(f.Sync().Faults[0].Field, "spec.metadataStore") {
 			want = "1/11" // no Druid pod starts while its database is in doubt
 		}
-		assert.Equal(t, want, f.Settle().Status.Pods)
+		assert.Equal(t, want, f.Converge().Status.Pods)
 	})
 }
 
@@ -83,7 +83,7 @@ func TestADeletedServiceComesBackUnderAnyFault(t *testing.T) {
 func TestARolloutThatHasBegunFinishesItsGroupUnderAnyFault(t *testing.T) {
 	first := []fixture.Act{fixture.Edit("groups: {hot: {properties: {a: b}}}"), fixture.FirstRestart}
 	underEachFault(t, "", first, func(t *testing.T, f *fixture.Cluster) {
-		f.Settle()
+		f.Converge()
 		assert.Equal(t, []string{"wiki-hot-0"}, f.Restarted())
 	})
 }
@@ -92,7 +92,7 @@ func TestADrainThatHasBegunIsFinishedUnderAnyFault(t *testing.T) {
 	first := []fixture.Act{fixture.Edit("groups: {hot: {replicas: 1}}"), fixture.UntilJob}
 	underEachFault(t, "", first, func(t *testing.T, f *fixture.Cluster) {
 		assert.EqualValues(t, 2, f.Step().Replicas("hot"))
-		assert.EqualValues(t, 1, f.Settle().Replicas("hot"))
+		assert.EqualValues(t, 1, f.Converge().Replicas("hot"))
 	})
 }
 

@@ -56,7 +56,7 @@ func TestNoEnsembleStartsWhereOnlyALaterMembersDiskIsLeft(t *testing.T) {
 	f := fixture.Fresh(t, "zookeeper: {replicas: 3}")
 	f.Relate(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-wiki-zookeeper-2}}`)
 	for range 2 {
-		a := f.Settle()
+		a := f.Converge()
 		assert.NotContains(t, a.Sets(), "wiki-zookeeper")
 		a.RequireCondition(api.Stalled, "True", "MemberDiskMissing", "data-wiki-zookeeper-0", "docs/zookeeper-recovery.md")
 		f.Wait(time.Hour)
@@ -65,9 +65,9 @@ func TestNoEnsembleStartsWhereOnlyALaterMembersDiskIsLeft(t *testing.T) {
 
 func TestAGroupThatComesBackWithAnotherClassIsToldWhichClaimsItTook(t *testing.T) {
 	f := fixture.Running(t, "")
-	f.Do(fixture.Edit("groups: {cold: null}"), fixture.Settle)
+	f.Do(fixture.Edit("groups: {cold: null}"), fixture.Converge)
 	f.Edit("groups: {cold: {role: historical, replicas: 2, volumes: {data: {storageClassName: fast}}}}")
-	f.Settle().RequireCondition(api.VolumesReady, "True", "ClaimsReused", `data-wiki-cold-0 ("standard")`,
+	f.Converge().RequireCondition(api.VolumesReady, "True", "ClaimsReused", `data-wiki-cold-0 ("standard")`,
 		"data-wiki-cold-1", `"fast"`)
 }
 

@@ -31,7 +31,7 @@ func deleteCaches(f *fixture.Cluster) {
 
 func settleAfter(f *fixture.Cluster, spec string) fixture.Answer {
 	f.Edit(spec)
-	return f.Settle()
+	return f.Converge()
 }
 
 // createAnew is a cluster of the same name that finds only f's claims.
@@ -73,7 +73,7 @@ func TestAMoveInTheEditThatStopsWaitsForTheLastPod(t *testing.T) {
 	require.Zero(t, a.Replicas("broker"))
 	assert.Equal(t, old, a.Set("broker").Spec.Template)
 
-	f.Settle()
+	f.Converge()
 	a = settleAfter(f, "stopped: false")
 	a.RequireCondition(api.Ready, metav1.ConditionTrue, "AllPodsReady")
 	assert.NotEqual(t, old, a.Set("broker").Spec.Template)
@@ -85,7 +85,7 @@ func TestAStartOnNewStoresWaitsForEveryTemplate(t *testing.T) {
 	settleAfter(f, "stopped: true")
 	f.Edit("stopped: false, zookeeper: {connect: 'zk:2181'}")
 	assert.Zero(t, f.Step().Replicas("broker"))
-	f.Settle().RequireCondition(api.Ready, metav1.ConditionTrue, "AllPodsReady")
+	f.Converge().RequireCondition(api.Ready, metav1.ConditionTrue, "AllPodsReady")
 }
 
 func TestHistoricalsStartOnAnotherDatabaseOnlyWithoutTheirOldCaches(t *testing.T) {
@@ -101,12 +101,12 @@ func TestHistoricalsStartOnAnotherDatabaseOnlyWithoutTheirOldCaches(t *testing.T
 	assert.EqualValues(t, 1, a.Replicas("coordinator"))
 
 	deleteCaches(f)
-	a = f.Settle()
+	a = f.Converge()
 	a.RequireCondition(api.Ready, metav1.ConditionTrue, "AllPodsReady")
 	assert.EqualValues(t, 5, a.Replicas("hot")+a.Replicas("cold"))
 
 	const other = "metadataStore: {postgresql: {host: pg.db.svc, user: druid, database: other}}"
-	createAnew(t, f, other).Settle().RequireCondition(api.Ready, metav1.ConditionTrue, "AllPodsReady")
+	createAnew(t, f, other).Converge().RequireCondition(api.Ready, metav1.ConditionTrue, "AllPodsReady")
 }
 
 func toText(t *testing.T, value any) string {
@@ -117,10 +117,10 @@ func toText(t *testing.T, value any) string {
 
 func TestRetainedClaimsTellWhichDatabaseFilledThem(t *testing.T) {
 	f := fixture.Running(t, onPostgreSQL)
-	createAnew(t, f, onPostgreSQL).Settle().RequireCondition(api.Ready, metav1.ConditionTrue, "AllPodsReady")
+	createAnew(t, f, onPostgreSQL).Converge().RequireCondition(api.Ready, metav1.ConditionTrue, "AllPodsReady")
 
 	next := createAnew(t, f, "metadataStore: {postgresql: {host: new.db.svc, user: druid}}")
-	a := next.Settle()
+	a := next.Converge()
 	a.RequireCondition(api.Stalled, metav1.ConditionTrue, "StaleSegmentCache", "data-wiki-cold-2")
 	assert.Zero(t, a.Replicas("cold"))
 	settleAfter(next, "unsafe: {sameMetadataStore: 'new.db:5432/druid'}").RequireCondition(api.Ready, metav1.ConditionTrue,

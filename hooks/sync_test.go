@@ -122,7 +122,7 @@ func TestACopyKeepsItsSpecAndSaysHowToFreeIt(t *testing.T) {
 	config := f.Sync().Set("broker").Spec.Template.Spec.Volumes[0].ConfigMap.Name
 
 	f.Edit("groups: {broker: {replicas: 1, properties: {a: b}}}")
-	a := f.Settle()
+	a := f.Converge()
 
 	assert.EqualValues(t, 7, *a.Sets()["mine"].Spec.Replicas)
 	assert.EqualValues(t, 1, a.Replicas("broker"))
@@ -135,7 +135,7 @@ func TestANameThatSomebodyElseHoldsIsLeftOutAndReported(t *testing.T) {
 	f := fixture.Fresh(t, "")
 	f.Relate(`{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: wiki-router}}`)
 	f.Relate(`{apiVersion: v1, kind: Service, metadata: {name: wiki-broker}}`)
-	a := f.Settle()
+	a := f.Converge()
 	assert.NotContains(t, a.Sets(), "wiki-router")
 	assert.NotContains(t, fixture.ChildrenOf[corev1.Service](a, "Service"), "wiki-broker")
 	a.RequireCondition(api.Stalled, "True", "NameTaken", "StatefulSet named wiki-router", "Service named wiki-broker")
@@ -207,7 +207,7 @@ func TestSecurityIsSwitchedOnlyWhileStopped(t *testing.T) {
 	f.RequireNoWrite().RequireCondition(api.SpecValid, "False", "InvalidSpec", "spec.tls", "spec.stopped")
 	for _, stopped := range []string{"true", "false"} {
 		f.Edit("stopped: " + stopped)
-		require.Empty(t, f.Settle().Faults)
+		require.Empty(t, f.Converge().Faults)
 	}
 }
 

@@ -28,7 +28,7 @@ func TestATiersFloorIsHeldWithTheRoles(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := fixture.Running(t, hotTier)
 			f.Edit(test.edit)
-			a := f.Settle()
+			a := f.Converge()
 			assert.Equal(t, []int32{test.hot, test.cold}, []int32{a.Replicas("hot"), a.Replicas("cold")})
 			a.RequireCondition(api.FloorHeld, "True", "ScaleDownUndone", test.says)
 			assert.Empty(t, f.Restarted())
@@ -56,7 +56,7 @@ func TestAFaultyTierFloorKeepsOnlyHistoricalsFromShrinking(t *testing.T) {
 	} {
 		f := fixture.Running(t, hotTier)
 		f.Edit("minReplicas: {router: 2, " + floor + "}, groups: {hot: {replicas: 1}, broker: {replicas: 1}}")
-		a := f.Settle()
+		a := f.Converge()
 		a.RequireCondition(api.SpecValid, "False", "InvalidSpec", says)
 		assert.Equal(t, []int32{2, 1, 2}, []int32{a.Replicas("hot"), a.Replicas("broker"), a.Replicas("router")}, floor)
 	}

@@ -76,7 +76,7 @@ func TestARestartWaitsForADrainAndTheStatusShowsBoth(t *testing.T) {
 	assert.Equal(t, []string{oldImage, oldImage}, []string{a.Image("cold"), a.Image("hot")})
 	a.RequireCondition(api.Ready, "False", "Decommissioning", "decommissioning wiki-cold-2", "hot: waiting to restart")
 
-	f.Settle().RequireCondition(api.Ready, "True", "AllPodsReady")
+	f.Converge().RequireCondition(api.Ready, "True", "AllPodsReady")
 	assert.Equal(t, []string{"wiki-cold-1", "wiki-cold-0"}, f.Restarted()[:2])
 }
 
@@ -132,7 +132,7 @@ func TestAJobThatFailsAgainAndAgainKeepsItsClockAndStaysStalled(t *testing.T) {
 					f.Wait(task.RetryDelay)
 				}
 			}
-			f.Settle().RequireCondition(api.Stalled, "False", "NotStalled")
+			f.Converge().RequireCondition(api.Stalled, "False", "NotStalled")
 		})
 	}
 }
@@ -174,5 +174,5 @@ func TestTheStatusSaysWhichGateHoldsWhichPodsAndSinceWhen(t *testing.T) {
 	want := api.GateStatus{Name: "WaitingForTurn", Pods: "wiki-hot-0 to wiki-hot-1", Message: "cold goes first",
 		Since: gates[0].Since}
 	assert.Equal(t, want, gates[0])
-	assert.Empty(t, f.Settle().Gates("hot"))
+	assert.Empty(t, f.Converge().Gates("hot"))
 }

@@ -88,7 +88,7 @@ func TestNoAnswerHoldsACredentialWhereverItStands(t *testing.T) {
 	require.NoError(t, err)
 	empty, running := rehearsal.New(hooks.Hooks{}, time.Now()), rehearsal.New(hooks.Hooks{}, time.Now())
 	require.NoError(t, running.Edit(valid))
-	_, err = running.Settle()
+	_, err = running.Converge()
 	require.NoError(t, err)
 
 	for place, cluster := range withACredentialInEachPlace(t, manyFields) {

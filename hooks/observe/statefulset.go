@@ -14,7 +14,7 @@ import (
 	"druid-hooks.dev/druid-hooks/hooks/api"
 )
 
-// AdoptionTime is how long a successor that shows no pods is taken not to have found them yet.
+// AdoptionTime is how long a replacement that shows no pods is taken not to have found them yet.
 const AdoptionTime = time.Minute
 
 // StatefulSet is a StatefulSet.
@@ -31,7 +31,7 @@ type StatefulSet struct {
 		// AvailableReplicas is nil in a request that was written by hand and leaves it out.
 		AvailableReplicas *int32 `json:"availableReplicas"`
 	} `json:"status"`
-	// Adopting is true while a successor's status cannot be trusted to count the pods it inherits.
+	// Adopting is true while a replacement's status cannot be trusted to count the pods it inherits.
 	Adopting bool `json:"-"`
 }
 
@@ -52,14 +52,14 @@ func (s *StatefulSet) Replicas() int32 {
 	return max(*s.Spec.Replicas, 0)
 }
 
-// Fresh says whether its status describes its present spec.
-func (s *StatefulSet) Fresh() bool {
+// StatusIsCurrent says whether its status describes its present spec.
+func (s *StatefulSet) StatusIsCurrent() bool {
 	return s.Status.ObservedGeneration >= s.Generation && !s.Adopting
 }
 
 // AllReady says whether exactly the pods that it asks for exist, and are ready.
 func (s *StatefulSet) AllReady() bool {
-	return s.Fresh() && s.Status.Replicas == s.Replicas() && s.Status.ReadyReplicas == s.Replicas()
+	return s.StatusIsCurrent() && s.Status.Replicas == s.Replicas() && s.Status.ReadyReplicas == s.Replicas()
 }
 
 // Available is the number of pods that have stayed ready for its minReadySeconds.
@@ -88,11 +88,11 @@ func (s *StatefulSet) MissingPods() int32 {
 
 // Down says whether no pod is ready, so that a restart would take nothing away.
 func (s *StatefulSet) Down() bool {
-	return s.Status.ReadyReplicas == 0 && !s.Adopting && (s.Fresh() || s.Status.ObservedGeneration == 0)
+	return s.Status.ReadyReplicas == 0 && !s.Adopting && (s.StatusIsCurrent() || s.Status.ObservedGeneration == 0)
 }
 
 // Empty says whether it asks for no pods and has none, not even terminating ones.
-func (s *StatefulSet) Empty() bool { return s.Replicas() == 0 && s.Fresh() && s.Status.Replicas == 0 }
+func (s *StatefulSet) Empty() bool { return s.Replicas() == 0 && s.StatusIsCurrent() && s.Status.Replicas == 0 }
 
 // OnDelete says whether pods are updated only by deleting them.
 func (s *StatefulSet) OnDelete() bool {

@@ -205,9 +205,9 @@ func (w *World) addClaim(claim *Claim) {
 	}
 }
 
-// Expect takes a StatefulSet that is about to be created for one that exists and has yet to find its pods.
-func (w *World) Expect(successor *appsv1.StatefulSet, now time.Time) error {
-	raw, err := json.Marshal(successor)
+// AssumeCreated takes a StatefulSet that is about to be created for one that exists and has yet to find its pods.
+func (w *World) AssumeCreated(replacement *appsv1.StatefulSet, now time.Time) error {
+	raw, err := json.Marshal(replacement)
 	if err != nil {
 		return err
 	}

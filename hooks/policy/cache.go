@@ -26,7 +26,7 @@ func SegmentCache(v *View, outcomes Outcomes) (d Decision) {
 			causes = append(causes, next.Spec.Template.Annotations[name])
 		}
 		limit, restart := cacheAtStart(g)
-		if now := api.Checksum(causes...); now != restart || (g.Live.Fresh() && g.Live.Status.Replicas == 0) {
+		if now := api.Checksum(causes...); now != restart || (g.Live.StatusIsCurrent() && g.Live.Status.Replicas == 0) {
 			d.SetMark(g, api.CacheMark, strconv.FormatInt(cache.Limit, 10)+"@"+now)
 		} else if limit < cache.Limit && g.Rendered.Spec.AutoGrows() {
 			d.Report(api.RestartPending, Notice, "CacheGrown",

@@ -132,7 +132,7 @@ func needsDrain(v *View, g *Group, count int32) bool {
 
 // terminating lists a group's drained servers whose pods may not have gone. Off the list, they would get segments again.
 func terminating(g *Group, count int32, records task.Records) []string {
-	if g.Live.Fresh() && g.Live.Status.Replicas <= g.Replicas() {
+	if g.Live.StatusIsCurrent() && g.Live.Status.Replicas <= g.Replicas() {
 		return nil
 	}
 	var servers []string

@@ -100,7 +100,7 @@ func (e *ensemble) awaitDisk() {
 	e.d.Close(GateMemberDiskMissing, e.Group, Create, "the claim %s is gone, and a later member's is left", e.lostDisk)
 	e.d.Report(api.QuorumHealthy, Stuck, "MemberDiskMissing", "ZooKeeper is not started: the claim %s of an earlier ensemble is gone "+
 		"and a later member's is left, so empty members would form a new ensemble and erase it; follow docs/zookeeper-recovery.md", e.lostDisk)
-	e.holdRollouts()
+	e.blockRestarts()
 }
 
 func (e *ensemble) record() {
@@ -193,8 +193,8 @@ func (e *ensemble) reconfigure() {
 	}
 }
 
-// holdRollouts keeps every ready Druid pod: without ZooKeeper, a restarted one could not join.
-func (e *ensemble) holdRollouts() {
+// blockRestarts keeps every ready Druid pod: without ZooKeeper, a restarted one could not join.
+func (e *ensemble) blockRestarts() {
 	for _, g := range e.v.Groups {
 		if g.Role.IsDruid() {
 			e.d.Close(GateQuorumLost, g, Restart, "ZooKeeper has no quorum")
@@ -206,7 +206,7 @@ func (e *ensemble) report() {
 	const serving = "%d of %d members are serving"
 	lost := !e.hasQuorum()
 	if lost {
-		e.holdRollouts()
+		e.blockRestarts()
 	}
 	switch ready := min(e.Ready(), e.members); {
 	case e.v.Stopping() && lost:

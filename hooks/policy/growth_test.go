@@ -30,7 +30,7 @@ func TestVolumeSet(t *testing.T) {
 			edit: extra, want: []string{"VolumesReady Stuck VolumeSetChangeRefused"}, says: "spec.stopped",
 		},
 		"a stopped group stays down until it has its new volume": {
-			first: acts{fixture.Edit("stopped: true"), fixture.Settle}, edit: "stopped: false, " + extra,
+			first: acts{fixture.Edit("stopped: true"), fixture.Converge}, edit: "stopped: false, " + extra,
 			want: []string{"cold: VolumesChanging blocks ScaleOut NewTemplate"},
 		},
 	}.check(t, policy.VolumeSet)

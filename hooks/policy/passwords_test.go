@@ -47,7 +47,7 @@ func TestANewClusterGetsGeneratedPasswords(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := fixture.Fresh(t, test.spec)
-			a := f.Settle()
+			a := f.Converge()
 			a.RequireCondition(api.Reconciling, metav1.ConditionFalse, "AtRest")
 			assert.Len(t, f.Tasks(task.KindCreateSecret), test.generates)
 			assert.Len(t, f.Tasks(task.KindSetPasswords), 1)
@@ -80,7 +80,7 @@ func TestANewPasswordForAdmin(t *testing.T) {
 				f.PatchSet("coordinator", "metadata: {annotations: {"+api.PasswordsMark+": null}}")
 			}
 			f.Edit(test.edit)
-			f.Settle().RequireCondition(api.Reconciling, metav1.ConditionFalse, "AtRest")
+			f.Converge().RequireCondition(api.Reconciling, metav1.ConditionFalse, "AtRest")
 			plan := lastPasswords(t, f)
 			assert.Equal(t, task.Password{From: test.from, Former: []api.KeyRef{test.former}}, plan.Admin)
 			assert.False(t, plan.Internal.Pending())
@@ -105,7 +105,7 @@ func TestAnOvertakenPasswordIsNotForgotten(t *testing.T) {
 	f.Edit(givenPassword("admin", "first"))
 	untilPasswordsJob(f)
 	f.Edit("authentication: {basic: {adminPasswordFrom: null}}")
-	f.Settle()
+	f.Converge()
 	want := task.Password{From: generatedKey("admin"), Former: []api.KeyRef{{Name: "first", Key: "admin"}}}
 	assert.Equal(t, want, lastPasswords(t, f).Admin)
 }
@@ -119,15 +119,15 @@ func TestHowPodsSignInChangesOnlyAcrossAStop(t *testing.T) {
 			f := fixture.Running(t, generatedPasswords)
 			f.Events = nil
 			f.Edit(edit)
-			f.Settle().RequireCondition(api.SpecValid, metav1.ConditionFalse, "InvalidSpec", field, "spec.stopped")
+			f.Converge().RequireCondition(api.SpecValid, metav1.ConditionFalse, "InvalidSpec", field, "spec.stopped")
 			assert.Empty(t, f.Events)
 
 			f.Edit("stopped: true")
-			assert.Empty(t, f.Settle().Faults)
+			assert.Empty(t, f.Converge().Faults)
 			assert.Empty(t, f.Tasks(task.KindSetPasswords))
 
 			f.Edit("stopped: null")
-			a := f.Settle()
+			a := f.Converge()
 			a.RequireCondition(api.Reconciling, metav1.ConditionFalse, "AtRest")
 			assert.EqualValues(t, 3, a.Replicas("cold"))
 		})
@@ -137,7 +137,7 @@ func TestHowPodsSignInChangesOnlyAcrossAStop(t *testing.T) {
 func TestOnlyTheCoordinatorStartsBeforeDruidHasTheInternalPassword(t *testing.T) {
 	f := fixture.Running(t, generatedPasswords)
 	f.Edit("stopped: true, " + givenPassword("internal", "own"))
-	f.Settle()
+	f.Converge()
 	f.Edit("stopped: null")
 	f.Step()
 	f.Run()

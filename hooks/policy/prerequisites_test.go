@@ -30,7 +30,7 @@ func TestPrerequisites(t *testing.T) {
 			edit: fixture.EditCold, then: acts{fixture.Step},
 		},
 		"a stopped group has no pod to lose": {
-			first: acts{fixture.Edit("stopped: true"), fixture.Settle}, edit: fixture.EditCold,
+			first: acts{fixture.Edit("stopped: true"), fixture.Converge}, edit: fixture.EditCold,
 		},
 		"a rollout pauses when a ConfigMap is deleted": {
 			edit: fixture.EditCold,

@@ -15,7 +15,7 @@ func (v *View) expectRecreated() error {
 	slices.SortStableFunc(records, likeliestFirst)
 	for _, record := range records {
 		if name := record.Recreated.Name; v.existing(name) == nil && v.World.StatefulSets[name] == nil {
-			if err := v.World.Expect(record.Recreated, v.now); err != nil {
+			if err := v.World.AssumeCreated(record.Recreated, v.now); err != nil {
 				return err
 			}
 		}

@@ -36,7 +36,7 @@ func TestRemoval(t *testing.T) {
 			edit: removed, then: acts{fixture.Step, fixture.Run}, want: []string{"step router/remove", "router: delete"},
 		},
 		"a group scaled to zero stays": {
-			edit: "groups: {router: {replicas: 0}}", then: acts{fixture.Settle},
+			edit: "groups: {router: {replicas: 0}}", then: acts{fixture.Converge},
 		},
 		"so does one that is being drained": {
 			edit: "groups: {cold: null}",

@@ -24,7 +24,7 @@ func TestGrowthFollowsEachClaim(t *testing.T) {
 			want: []string{"VolumesReady Stuck ResizeFailed"}, says: "ControllerResizeError: full",
 		},
 		"one of a stopped group, which has no deadline": {
-			edit: "stopped: true", then: acts{fixture.Settle, behind}, want: []string{"VolumesReady Notice Resizing"},
+			edit: "stopped: true", then: acts{fixture.Converge, behind}, want: []string{"VolumesReady Notice Resizing"},
 		},
 		"one that asks for more than the spec": {
 			then: acts{fixture.PatchClaim(claim, "spec: {resources: {requests: {storage: 730Ti}}}")},

@@ -12,18 +12,18 @@ func TestUnusedClaims(t *testing.T) {
 		"every claim is in use at rest":                  {},
 		"a pod that is being drained still uses its own": {edit: fixture.ShrinkCold},
 		"a scale-in leaves one": {
-			edit: fixture.ShrinkCold, then: acts{fixture.Settle}, want: []string{"unused data-wiki-cold-2"},
+			edit: fixture.ShrinkCold, then: acts{fixture.Converge}, want: []string{"unused data-wiki-cold-2"},
 		},
 		"a removed group leaves all": {
-			edit: "groups: {hot: null}", then: acts{fixture.Settle},
+			edit: "groups: {hot: null}", then: acts{fixture.Converge},
 			want: []string{"unused data-wiki-hot-0", "unused data-wiki-hot-1"},
 		},
 		"a stop leaves none": {
-			edit: "stopped: true", then: acts{fixture.Settle},
+			edit: "stopped: true", then: acts{fixture.Converge},
 		},
 		"a claim without our labels is not ours": {
 			edit: fixture.ShrinkCold,
-			then: acts{fixture.Settle, fixture.PatchClaim("data-wiki-cold-2", "metadata: {labels: null}")},
+			then: acts{fixture.Converge, fixture.PatchClaim("data-wiki-cold-2", "metadata: {labels: null}")},
 		},
 	}.check(t, withOutcomes(t, policy.UnusedClaims))
 }
@@ -32,21 +32,21 @@ func TestDeleteClaims(t *testing.T) {
 	const stopped = "stopped: true, volumeRetention: Delete"
 	situations{
 		"claims are kept by default": {
-			edit: "stopped: true", then: acts{fixture.Settle, fixture.Delete},
+			edit: "stopped: true", then: acts{fixture.Converge, fixture.Delete},
 		},
 		"none is deleted while a pod is left": {
 			edit: "volumeRetention: Delete", then: acts{fixture.Delete},
 		},
 		"all are once the pods have gone": {
-			edit: stopped, then: acts{fixture.Settle, fixture.Delete},
+			edit: stopped, then: acts{fixture.Converge, fixture.Delete},
 			want: []string{"run delete-claims", "step delete-claims"},
 		},
 		"a change of mind drops the Job": {
 			edit: stopped,
-			then: acts{fixture.Settle, fixture.Delete, fixture.UntilJob, fixture.Edit("volumeRetention: Retain")},
+			then: acts{fixture.Converge, fixture.Delete, fixture.UntilJob, fixture.Edit("volumeRetention: Retain")},
 		},
 		"a misspelt value deletes none": {
-			edit: "stopped: true, volumeRetention: delete", then: acts{fixture.Settle, fixture.Delete},
+			edit: "stopped: true, volumeRetention: delete", then: acts{fixture.Converge, fixture.Delete},
 		},
 		"other tasks are only remembered": {
 			edit: fixture.GrowCold, then: acts{fixture.UntilJob, fixture.Delete}, want: []string{"remember grow"},

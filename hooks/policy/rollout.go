@@ -83,7 +83,7 @@ func (r *roll) mayBegin() bool {
 		return false
 	case r.Live.Down():
 		return true
-	case !r.Live.Fresh() || replacing:
+	case !r.Live.StatusIsCurrent() || replacing:
 		return false
 	}
 	// A group in mid-roll with a pod down takes a second edit at once: that stops no ready pod.
@@ -126,7 +126,7 @@ func (r *roll) advance() {
 	}
 	var advice string
 	switch {
-	case !r.Live.Fresh() || r.Limit.Replicas != r.Live.Replicas():
+	case !r.Live.StatusIsCurrent() || r.Limit.Replicas != r.Live.Replicas():
 	case inRepair && r.Live.AllAvailable():
 		r.enter(resuming, r.shield())
 	case inRepair && !r.Live.AllReady():
@@ -166,7 +166,7 @@ func (r *roll) proof() string {
 func (r *roll) restartTogether() {
 	live := r.Live
 	old := live.Replicas() - live.Partition() - live.Status.UpdatedReplicas
-	if !live.Fresh() || live.OnDelete() || old < 1 || r.v.rolloutOf(r.Group).Batch(live.Replicas()) == 1 {
+	if !live.StatusIsCurrent() || live.OnDelete() || old < 1 || r.v.rolloutOf(r.Group).Batch(live.Replicas()) == 1 {
 		return
 	}
 	restart := task.Task{Lane: "restart/" + r.StatefulSet, Plan: task.Plan{Restart: &task.Restart{

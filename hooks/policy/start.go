@@ -45,7 +45,7 @@ func (d *Decision) mayStart(v *View, broker *Group) api.Answer {
 	}
 	var historicals []string
 	for _, g := range v.WithRole(api.Historical) {
-		if !v.hasAgent() && g.Target > 0 && (g.Ready() < g.Target || !g.Live.Fresh()) {
+		if !v.hasAgent() && g.Target > 0 && (g.Ready() < g.Target || !g.Live.StatusIsCurrent()) {
 			return no("the pods of %s are not all ready", g.Name)
 		}
 		if g.Live != nil {

@@ -34,7 +34,7 @@ func TestStop(t *testing.T) {
 			edit: "stopped: true", then: acts{fixture.Step, fixture.Run},
 			want: stopping([]string{"middlemanager"}, "cold", "hot", "coordinator", "zookeeper"),
 		},
-		"a stopped cluster stays down": {edit: "stopped: true", then: acts{fixture.Settle}, want: none()},
+		"a stopped cluster stays down": {edit: "stopped: true", then: acts{fixture.Converge}, want: none()},
 	}.check(t, policy.Stop)
 }
 

@@ -23,7 +23,7 @@ func Stores(v *View) (d Decision) {
 			continue
 		}
 		d.markStores(v, g)
-		d.holdStaleCaches(v, g, review.StaleCaches[g.StatefulSet])
+		d.blockStartOnStaleCaches(v, g, review.StaleCaches[g.StatefulSet])
 		if review.Stopping {
 			d.Close(GateMovingStores, g, Create|NewTemplate, "the stores change once the last pod has gone")
 		}
@@ -57,7 +57,7 @@ func (d *Decision) markStores(v *View, g *Group) {
 	}
 }
 
-func (d *Decision) holdStaleCaches(v *View, g *Group, wayOut string) {
+func (d *Decision) blockStartOnStaleCaches(v *View, g *Group, wayOut string) {
 	switch {
 	case wayOut == "":
 	case v.Stopping() || g.Target == 0:

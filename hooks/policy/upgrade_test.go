@@ -27,7 +27,7 @@ func TestNewerOutput(t *testing.T) {
 			edit: "restartedAt: now", then: acts{olderOutput},
 		},
 		"a group with no pods takes it at once": {
-			edit: "stopped: true", then: acts{fixture.Settle, olderOutput},
+			edit: "stopped: true", then: acts{fixture.Converge, olderOutput},
 		},
 		"a group of the first release gets its inputs marked": {
 			then: acts{fixture.PatchSet("cold", "metadata: {annotations: {"+api.InputsMark+": null}}")},

@@ -76,7 +76,7 @@ func (r *resolver) obsolete() func(*observe.Object) bool {
 		case r.outcomes[g].Fate != policy.Delete:
 			roles[string(g.Role)] = true
 			// A pod of an older revision may exist, or be made again below the partition.
-			mixed := !g.Live.Fresh() || g.Live.Status.UpdatedReplicas < g.Live.Status.Replicas || g.Rolling()
+			mixed := !g.Live.StatusIsCurrent() || g.Live.Status.UpdatedReplicas < g.Live.Status.Replicas || g.Rolling()
 			busyGroups[g.Name] = busyGroups[g.Name] || g.Rendered == nil || g.TemplateKept || mixed
 			needs(g.Live)
 		}

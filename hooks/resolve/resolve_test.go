@@ -31,7 +31,7 @@ var stories = map[string][]fixture.Act{
 		fixture.Edit(fixture.GrowCold), fixture.UntilJob, fixture.Run, fixture.Edit("stopped: true"),
 	},
 	"a start with a new volume": {
-		fixture.Edit("stopped: true"), fixture.Settle, fixture.Edit("stopped: false, groups: {cold: {volumes: {extra: {}}}}"),
+		fixture.Edit("stopped: true"), fixture.Converge, fixture.Edit("stopped: false, groups: {cold: {volumes: {extra: {}}}}"),
 	},
 	"a deletion in mid-drain": {
 		fixture.Edit("volumeRetention: Delete, " + fixture.ShrinkCold), fixture.UntilJob, fixture.Delete,

@@ -23,8 +23,8 @@ type reading struct {
 // figures keeps a reading from causing a write each time that it moves.
 type figures struct{ differsSince, reported time.Time }
 
-// settle gives the reading to report: the new one, rounded, or the last again.
-func (f *figures) settle(last, next reading, hasLast bool, now time.Time) reading {
+// toReport gives the reading to report: the new one, rounded, or the last again.
+func (f *figures) toReport(last, next reading, hasLast bool, now time.Time) reading {
 	switch {
 	case !hasLast || isNews(last.health, next.health):
 	case isClose(last, next):

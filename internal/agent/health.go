@@ -26,7 +26,7 @@ func (p *pass) measure(ctx context.Context) {
 		// The disks were as full as that, whatever Druid does now.
 		now = reading{api.Health{Error: err.Error(), CredentialsRefused: errors.Is(err, druid.ErrRefused)}, p.last.Disks}
 	}
-	now = p.figures.settle(reading{p.last.Health, p.last.Disks}, now, p.last.Protocol != 0, p.Now())
+	now = p.figures.toReport(reading{p.last.Health, p.last.Disks}, now, p.last.Protocol != 0, p.Now())
 	p.report.Health, p.report.Disks = now.health, now.disks
 }
 

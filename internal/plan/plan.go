@@ -106,7 +106,7 @@ func makePlan(h hooks.Hooks, before []manifest.Document, edited json.RawMessage,
 	if err := stage.Edit(edited); err != nil {
 		return nil, fmt.Errorf("the new file: %w", err)
 	}
-	response, err := stage.Settle()
+	response, err := stage.Converge()
 	if err != nil {
 		return nil, fmt.Errorf("the new file: %w", err)
 	}
@@ -154,7 +154,7 @@ func setStage(stage *rehearsal.Stage, before []manifest.Document, next *api.Drui
 	if err := stage.Edit(data); err != nil {
 		return nil, api.Status{}, err
 	}
-	response, err := stage.Settle()
+	response, err := stage.Converge()
 	if err != nil {
 		return nil, api.Status{}, err
 	}

@@ -153,11 +153,11 @@ func (s *Stage) Sync() (*hooks.Response, error) { return s.Hooks.Sync(&s.Request
 // mostSyncs allows a few for each pod of a large cluster.
 const mostSyncs = 10000
 
-// longestPause tells a wait for something to settle, which Settle sits out, from a deadline or a retry, which it does not.
+// longestPause tells a wait for something to settle, which Converge sits out, from a deadline or a retry, which it does not.
 const longestPause = 30 * time.Second
 
-// Settle applies answers until one changes nothing and asks for no sync soon, and gives that one.
-func (s *Stage) Settle() (*hooks.Response, error) {
+// Converge applies answers until one changes nothing and asks for no sync soon, and gives that one.
+func (s *Stage) Converge() (*hooks.Response, error) {
 	for range mostSyncs {
 		response, err := s.Sync()
 		if err != nil {

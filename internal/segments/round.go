@@ -146,13 +146,13 @@ func (r *round) restart(pods []Pod) api.Answer {
 		default:
 			var movable bool
 			if obstacle, movable = r.stranded(pod, false); blocks(obstacle) && (i > 0 || !movable) {
-				return settle(answer, obstacle)
+				return withObstacle(answer, obstacle)
 			} else if !blocks(obstacle) {
 				obstacle = r.confirm(pod, false)
 			}
 		}
 		r.takeOut(pod, !pod.Unguarded)
-		if answer = settle(answer, obstacle); obstacle.OnlyCopies {
+		if answer = withObstacle(answer, obstacle); obstacle.OnlyCopies {
 			return answer
 		}
 		if int(answer.Pods) == i && !blocks(obstacle) {
@@ -162,8 +162,8 @@ func (r *round) restart(pods []Pod) api.Answer {
 	return answer
 }
 
-// settle keeps the first obstacle of an answer that is no yes.
-func settle(answer api.Answer, obstacle api.Obstacle) api.Answer {
+// withObstacle keeps the first obstacle of an answer that is no yes.
+func withObstacle(answer api.Answer, obstacle api.Obstacle) api.Answer {
 	if !answer.Yes {
 		answer.Obstacle = cmp.Or(answer.Obstacle, obstacle)
 	}

@@ -84,16 +84,16 @@ func agent(change func(*api.Report)) func(*api.Asks) *api.Report {
 func running(t *testing.T) *fixture.Cluster {
 	f := fixture.Running(t, "groups: {hot: {volumes: {data: {autoGrow: {upTo: 13Gi}}}}}")
 	f.Agent = agent(func(*api.Report) {})
-	f.Settle()
+	f.Converge()
 	return f
 }
 
 func edited(spec string) func(*fixture.Cluster) {
-	return func(f *fixture.Cluster) { f.Edit(spec); f.Settle() }
+	return func(f *fixture.Cluster) { f.Edit(spec); f.Converge() }
 }
 
 func reported(change func(*api.Report)) func(*fixture.Cluster) {
-	return func(f *fixture.Cluster) { f.Agent = agent(change); f.Settle() }
+	return func(f *fixture.Cluster) { f.Agent = agent(change); f.Converge() }
 }
 
 var crashing = reported(func(r *api.Report) {

@@ -61,7 +61,7 @@ func exampleRequests(t *testing.T) map[string][]byte {
 	edit("73GB")
 	requests["sync-invalid"] = readable(t, stage.Request)
 	edit("73Gi")
-	_, err = stage.Settle()
+	_, err = stage.Converge()
 	require.NoError(t, err)
 	deleted := stage.Request
 	deleted.Finalizing = true

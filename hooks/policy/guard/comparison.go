@@ -88,7 +88,7 @@ func (s *liveSet) hasPods() bool { return s.Replicas() > 0 || s.Status.Replicas 
 
 // templateWorks says whether a pod with the present template is ready.
 func (s *liveSet) templateWorks() bool {
-	return s.Fresh() && s.Status.ReadyReplicas+s.Status.UpdatedReplicas > s.Status.Replicas
+	return s.StatusIsCurrent() && s.Status.ReadyReplicas+s.Status.UpdatedReplicas > s.Status.Replicas
 }
 
 // staffed says whether the group has pods, or gets them back when a stop ends.

@@ -47,7 +47,7 @@ var guards = []guard{
 	{"change-failing", policy + "turns.go", `failing != nil`, "false", "failing elsewhere"},
 	{"stays-ready", policy + "turns.go", `g.Live.AllAvailable() && freedAreUpdated`, "g.Live.AllReady() && freedAreUpdated", "flaps"},
 	{"pod-stopping", policy + "turns.go", `status.CurrentReplicas+status.UpdatedReplicas >= count`, "true", "was evicted"},
-	{"second-edit", policy + "rollout.go", `!r.Live.Fresh() || replacing`, "!r.Live.Fresh()", "a second edit"},
+	{"second-edit", policy + "rollout.go", `!r.Live.StatusIsCurrent() || replacing`, "!r.Live.StatusIsCurrent()", "a second edit"},
 	{"current-revision", policy + "rollout.go", `min(status.UpdatedReplicas, status.CurrentReplicas)`, "status.UpdatedReplicas",
 		"end of a repair"},
 	{"refused-repair", policy + "rollout.go", `mayShield && r.Live.MissingPods() > 0`, "false", "shields the others again"},
