@@ -58,7 +58,8 @@ func TestDeleteTakesOurClaimsAndNobodyElses(t *testing.T) {
 	f.Converge()
 	claims := f.Request.Related[rehearsal.Claims]
 	claims["data-mine-0"] = f.Patched(claims["data-wiki-cold-0"], "metadata: {name: data-mine-0}")
-	claims["data-wiki-mine-0"] = f.Patched(claims["data-wiki-cold-0"], "metadata: {name: data-wiki-mine-0, labels: {druid-hooks.dev/group: mine}}")
+	claims["data-wiki-mine-0"] = f.Patched(claims["data-wiki-cold-0"],
+		"metadata: {name: data-wiki-mine-0, labels: {druid-hooks.dev/group: mine}}")
 	claims["data-wiki-cold-9"] = f.Patched(claims["data-wiki-cold-0"], "metadata: {name: data-wiki-cold-9, labels: null}")
 
 	f.Delete()

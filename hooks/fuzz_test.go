@@ -16,7 +16,8 @@ func FuzzSpec(f *testing.F) {
 	for _, spec := range []string{
 		"{version: 34.0.0}",
 		"{version: 33.0.0, groups: {coordinator: {}, broker: {heap: 1e3, resources: {limits: {cpu: 0.5}}}, cold: {role: historical, volumes: {data: {size: 1Ti}, b: {ephemeral: true}}}}}",
-		"{version: 33.0.0, zookeeper: {connect: 'zk:2181/a'}, " + postgres + ", " + s3 + ", minReplicas: {broker: 3}, rules: {default: [{type: loadByPeriod, period: P1M}]}}",
+		"{version: 33.0.0, zookeeper: {connect: 'zk:2181/a'}, " + postgres + ", " + s3 +
+			", minReplicas: {broker: 3}, rules: {default: [{type: loadByPeriod, period: P1M}]}}",
 		`{version: 33.0.0, jvmOptions: [-Xmx1g], properties: {a: [1]}, podTemplate: {spec: {containers: [{name: druid, env: [{name: A, $patch: delete}]}]}}}`,
 		"{version: 33.0.0, stopped: true, jars: [{name: a.jar, image: b, path: /c}], configFiles: {a.xml: b}, zookeeper: {replicas: 5}}",
 	} {
@@ -44,7 +45,8 @@ func FuzzRequest(f *testing.F) {
 	body, err := json.Marshal(growing.Request)
 	require.NoError(f, err)
 	f.Add(body)
-	f.Add([]byte(`{"parent":` + string(fixture.JSON(f, fixture.Tiered)) + `,"children":{"StatefulSet.apps/v1":{"wiki-cold":{"spec":{"replicas":2},"status":{"replicas":2}}}},"related":{}}`))
+	f.Add([]byte(`{"parent":` + string(fixture.JSON(f, fixture.Tiered)) +
+		`,"children":{"StatefulSet.apps/v1":{"wiki-cold":{"spec":{"replicas":2},"status":{"replicas":2}}}},"related":{}}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		request, err := hooks.DecodeRequest(body)
 		if err != nil {

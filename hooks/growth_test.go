@@ -30,18 +30,30 @@ func TestWhichClaimsArePatched(t *testing.T) {
 		want         []api.VolumePatch
 		template     string
 	}{
-		"a larger size":            {edit: coldSize("74Gi"), want: all("73Gi", "74Gi"), template: "74Gi"},
-		"decimal units":            {before: coldSize("30G"), edit: coldSize("100G"), want: all("30G", "100G"), template: "100G"},
-		"another spelling":         {before: coldSize("1Ti"), edit: coldSize("1024Gi"), template: "1Ti"},
-		"the size left out":        {edit: coldSize("null"), template: "73Gi"},
-		"a smaller preset":         {before: "size: large", edit: "size: small", template: "73Gi"},
-		"while stopped":            {before: "", edit: "stopped: true, " + coldSize("74Gi"), want: all("73Gi", "74Gi"), template: "74Gi"},
-		"one claim behind":         {arrange: func(f *fixture.Cluster) { f.SizeClaim("data-wiki-cold-1", "70Gi", "70Gi") }, want: all("70Gi", "73Gi")[1:2], template: "73Gi"},
-		"one enlarged by hand":     {edit: coldSize("74Gi"), arrange: func(f *fixture.Cluster) { f.SizeClaim("data-wiki-cold-2", "110Gi", "110Gi") }, want: all("73Gi", "74Gi")[:2], template: "74Gi"},
-		"one not bound":            {edit: coldSize("74Gi"), arrange: func(f *fixture.Cluster) { f.PatchClaim("data-wiki-cold-0", "status: {phase: Pending}") }, want: all("73Gi", "74Gi")[1:], template: "74Gi"},
-		"one never granted":        {edit: coldSize("74Gi"), arrange: func(f *fixture.Cluster) { f.SizeClaim("data-wiki-cold-0", "730Ti", "73Gi") }, want: append(all("730Ti", "74Gi")[:1], all("73Gi", "74Gi")[1:]...), template: "74Gi"},
-		"one in another namespace": {edit: coldSize("74Gi"), arrange: func(f *fixture.Cluster) { f.PatchClaim("data-wiki-cold-2", "metadata: {namespace: other}") }, want: all("73Gi", "74Gi")[:2], template: "74Gi"},
-		"beside a group cold-2":    {before: "groups: {cold-2: {role: historical}}", edit: coldSize("74Gi"), want: all("73Gi", "74Gi"), template: "74Gi"},
+		"a larger size":     {edit: coldSize("74Gi"), want: all("73Gi", "74Gi"), template: "74Gi"},
+		"decimal units":     {before: coldSize("30G"), edit: coldSize("100G"), want: all("30G", "100G"), template: "100G"},
+		"another spelling":  {before: coldSize("1Ti"), edit: coldSize("1024Gi"), template: "1Ti"},
+		"the size left out": {edit: coldSize("null"), template: "73Gi"},
+		"a smaller preset":  {before: "size: large", edit: "size: small", template: "73Gi"},
+		"while stopped":     {before: "", edit: "stopped: true, " + coldSize("74Gi"), want: all("73Gi", "74Gi"), template: "74Gi"},
+		"one claim behind": {arrange: func(f *fixture.Cluster) {
+			f.SizeClaim("data-wiki-cold-1", "70Gi", "70Gi")
+		}, want: all("70Gi", "73Gi")[1:2], template: "73Gi"},
+		"one enlarged by hand": {edit: coldSize("74Gi"), arrange: func(f *fixture.Cluster) {
+			f.SizeClaim("data-wiki-cold-2", "110Gi", "110Gi")
+		}, want: all("73Gi", "74Gi")[:2], template: "74Gi"},
+		"one not bound": {edit: coldSize("74Gi"), arrange: func(f *fixture.Cluster) {
+			f.PatchClaim("data-wiki-cold-0", "status: {phase: Pending}")
+		}, want: all("73Gi", "74Gi")[1:], template: "74Gi"},
+		"one never granted": {edit: coldSize("74Gi"), arrange: func(f *fixture.Cluster) {
+			f.SizeClaim("data-wiki-cold-0", "730Ti",
+				"73Gi")
+		}, want: append(all("730Ti", "74Gi")[:1], all("73Gi", "74Gi")[1:]...), template: "74Gi"},
+		"one in another namespace": {edit: coldSize("74Gi"), arrange: func(f *fixture.Cluster) {
+			f.PatchClaim("data-wiki-cold-2", "metadata: {namespace: other}")
+		}, want: all("73Gi", "74Gi")[:2], template: "74Gi"},
+		"beside a group cold-2": {before: "groups: {cold-2: {role: historical}}", edit: coldSize("74Gi"), want: all("73Gi", "74Gi"),
+			template: "74Gi"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := fixture.Running(t, test.before)
@@ -72,8 +84,10 @@ func TestTheJobWaitsForRightsThatCoverOnlyItsPlan(t *testing.T) {
 	second := f.Step()
 	name := second.Plan().Job
 	assert.Equal(t, []rbacv1.PolicyRule{
-		{APIGroups: []string{""}, Resources: []string{"persistentvolumeclaims"}, Verbs: []string{"get", "patch"}, ResourceNames: []string{"data-wiki-cold-0", "data-wiki-cold-1", "data-wiki-cold-2"}},
-		{APIGroups: []string{"apps"}, Resources: []string{"statefulsets"}, Verbs: []string{"get", "delete"}, ResourceNames: []string{"wiki-cold"}},
+		{APIGroups: []string{""}, Resources: []string{"persistentvolumeclaims"}, Verbs: []string{"get", "patch"},
+			ResourceNames: []string{"data-wiki-cold-0", "data-wiki-cold-1", "data-wiki-cold-2"}},
+		{APIGroups: []string{"apps"}, Resources: []string{"statefulsets"}, Verbs: []string{"get", "delete"},
+			ResourceNames: []string{"wiki-cold"}},
 		{APIGroups: []string{""}, Resources: []string{"resourcequotas"}, Verbs: []string{"list"}},
 		{APIGroups: []string{"batch"}, Resources: []string{"jobs"}, Verbs: []string{"patch"}, ResourceNames: []string{name}},
 	}, fixture.ChildrenOf[rbacv1.Role](second, "Role")[name].Rules)
@@ -115,12 +129,15 @@ func TestARefusalConcernsOneVolumeAndClearsWhenUndone(t *testing.T) {
 		edit, undo, reason string
 		says               []string
 	}{
-		"a shrink":      {"data: {size: 70Gi}", "data: {size: 73Gi}", "ShrinkRefused", []string{"73Gi", "70Gi"}},
-		"another class": {"data: {storageClassName: fast, size: 74Gi}", "data: {storageClassName: standard, size: 73Gi}", "ClassChangeRefused", []string{"standard", "fast"}},
-		"another mode":  {"data: {accessModes: [ReadWriteMany]}", "data: {accessModes: null}", "AccessModeChangeRefused", []string{"ReadWriteOnce", "ReadWriteMany"}},
-		"no expansion":  {"data: {size: 74Gi}", "data: {size: 73Gi}", "ExpansionNotSupported", []string{"73Gi", "74Gi", "standard"}},
-		"a new volume":  {"extra: {}", "extra: null", "VolumeSetChangeRefused", []string{"spec.groups.cold.volumes.extra", "spec.stopped"}},
-		"now ephemeral": {"data: {ephemeral: true, storageClassName: null}", "data: {ephemeral: null}", "VolumeSetChangeRefused", []string{"dropped"}},
+		"a shrink": {"data: {size: 70Gi}", "data: {size: 73Gi}", "ShrinkRefused", []string{"73Gi", "70Gi"}},
+		"another class": {"data: {storageClassName: fast, size: 74Gi}", "data: {storageClassName: standard, size: 73Gi}",
+			"ClassChangeRefused", []string{"standard", "fast"}},
+		"another mode": {"data: {accessModes: [ReadWriteMany]}", "data: {accessModes: null}", "AccessModeChangeRefused",
+			[]string{"ReadWriteOnce", "ReadWriteMany"}},
+		"no expansion": {"data: {size: 74Gi}", "data: {size: 73Gi}", "ExpansionNotSupported", []string{"73Gi", "74Gi", "standard"}},
+		"a new volume": {"extra: {}", "extra: null", "VolumeSetChangeRefused", []string{"spec.groups.cold.volumes.extra", "spec.stopped"}},
+		"now ephemeral": {"data: {ephemeral: true, storageClassName: null}", "data: {ephemeral: null}", "VolumeSetChangeRefused",
+			[]string{"dropped"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := fixture.Running(t, "")

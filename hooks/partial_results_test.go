@@ -229,7 +229,8 @@ func TestStoppedBrokersTakeANewVersionInTheirTurn(t *testing.T) {
 	f.Edit("version: 34.0.0")
 	f.Converge()
 	assert.Equal(t, []string{
-		"broker to 0", "wiki-cold-0", "broker to 2", "wiki-middlemanager-0", "wiki-broker-1", "wiki-broker-0", "wiki-router-0", "wiki-coordinator-0",
+		"broker to 0", "wiki-cold-0", "broker to 2", "wiki-middlemanager-0", "wiki-broker-1", "wiki-broker-0", "wiki-router-0",
+		"wiki-coordinator-0",
 	}, story(f))
 }
 
@@ -405,7 +406,8 @@ func TestTheReportIsNeverPartOfAnAnswer(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := fixture.Running(t, "")
-			f.PatchChild(rehearsal.ConfigMaps, "wiki-report", "metadata: {annotations: {metacontroller.k8s.io/last-applied-configuration: null}}")
+			f.PatchChild(rehearsal.ConfigMaps, "wiki-report",
+				"metadata: {annotations: {metacontroller.k8s.io/last-applied-configuration: null}}")
 			arrange(f)
 			assert.Nil(t, fixture.ChildrenOf[corev1.ConfigMap](f.Sync(), "ConfigMap")["wiki-report"].Data)
 		})
@@ -452,7 +454,8 @@ func TestHistoricalsBudgets(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := map[string]string{}
-			for name, budget := range fixture.ChildrenOf[policyv1.PodDisruptionBudget](fixture.Running(t, test.spec).Sync(), "PodDisruptionBudget") {
+			for name, budget := range fixture.ChildrenOf[policyv1.PodDisruptionBudget](fixture.Running(t, test.spec).Sync(),
+				"PodDisruptionBudget") {
 				var groups []string
 				for _, expression := range budget.Spec.Selector.MatchExpressions {
 					groups = expression.Values

@@ -28,13 +28,14 @@ func TestWhatRestartsAndInWhichOrder(t *testing.T) {
 		before, edit string
 		want         []string
 	}{
-		"an upgrade":              {edit: "version: 34.0.0", want: everything},
-		"a downgrade":             {edit: "version: 32.0.1", want: slices.Concat(coordinator, router, brokers, worker, cold, hot)},
-		"restartedAt":             {edit: "restartedAt: now", want: everything},
-		"restartedAt cleared":     {before: "restartedAt: then", edit: "restartedAt: null"},
-		"one group's property":    {edit: "groups: {hot: {properties: {a: b}}}", want: hot},
-		"the database's user":     {before: postgres, edit: "metadataStore: {postgresql: {user: other}}", want: coordinator},
-		"a label for all":         {edit: "podTemplate: {metadata: {labels: {team: a}}}", want: append([]string{"wiki-zookeeper-0"}, everything...)},
+		"an upgrade":           {edit: "version: 34.0.0", want: everything},
+		"a downgrade":          {edit: "version: 32.0.1", want: slices.Concat(coordinator, router, brokers, worker, cold, hot)},
+		"restartedAt":          {edit: "restartedAt: now", want: everything},
+		"restartedAt cleared":  {before: "restartedAt: then", edit: "restartedAt: null"},
+		"one group's property": {edit: "groups: {hot: {properties: {a: b}}}", want: hot},
+		"the database's user":  {before: postgres, edit: "metadataStore: {postgresql: {user: other}}", want: coordinator},
+		"a label for all": {edit: "podTemplate: {metadata: {labels: {team: a}}}",
+			want: append([]string{"wiki-zookeeper-0"}, everything...)},
 		"more replicas":           {edit: "groups: {broker: {replicas: 3}}"},
 		"a new group":             {edit: "groups: {warm: {role: historical}}"},
 		"a larger ensemble":       {edit: "zookeeper: {replicas: 5}"},

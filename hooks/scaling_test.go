@@ -24,9 +24,11 @@ func TestTheFloor(t *testing.T) {
 		hot, cold           int32
 		reason, says        string
 	}{
-		"undoes the spec":             {edit: "groups: {cold: {replicas: 1}}", hot: 2, cold: 2, reason: "ScaleDownUndone", says: "the spec asked for 1, and 2 are kept"},
-		"undoes kubectl scale":        {scale: "0", hot: 2, cold: 3, reason: "ScaleDownUndone", says: "asked for 0, and 3 are kept"},
-		"undoes an autoscaler":        {before: autoscaledCold, scale: "1", hot: 2, cold: 2, reason: "ScaleDownUndone", says: "asked for 1, and 2 are kept"},
+		"undoes the spec": {edit: "groups: {cold: {replicas: 1}}", hot: 2, cold: 2, reason: "ScaleDownUndone",
+			says: "the spec asked for 1, and 2 are kept"},
+		"undoes kubectl scale": {scale: "0", hot: 2, cold: 3, reason: "ScaleDownUndone", says: "asked for 0, and 3 are kept"},
+		"undoes an autoscaler": {before: autoscaledCold, scale: "1", hot: 2, cold: 2, reason: "ScaleDownUndone",
+			says: "asked for 1, and 2 are kept"},
 		"keeps a removed group":       {edit: "groups: {cold: null}", hot: 2, cold: 2, reason: "ScaleDownUndone", says: "asked for 0"},
 		"leaves an autoscaler above":  {before: autoscaledCold, scale: "6", edit: "version: 34.0.0", hot: 2, cold: 6, reason: "AboveFloor"},
 		"lets replicas move":          {edit: "groups: {cold: {replicas: 0}, hot: {replicas: 4}}", hot: 4, cold: 0, reason: "AboveFloor"},

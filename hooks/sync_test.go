@@ -58,19 +58,22 @@ func TestBothHookVersionsGetTheSameAnswer(t *testing.T) {
 
 func TestABadFieldOfAPodHoldsBackTheWholeRollout(t *testing.T) {
 	for name, test := range map[string]struct{ before, edit, field, says string }{
-		"a value of the wrong type":     {"", "groups: {cold: {taskSlots: many}}", "spec.groups.cold.taskSlots", "whole number"},
-		"a spec that is no mapping":     {"", "groups: [cold]", "spec.groups", "mapping"},
-		"an unknown field":              {"", "groups: {cold: {replica: 1}}", "spec.groups.cold.replica", "unknown field"},
-		"a heap that does not fit":      {"", "groups: {cold: {heap: 1Ti}}", "spec.groups.cold.heap", "cold"},
-		"a live group's role":           {"", "groups: {cold: {role: broker}}", "spec.groups.cold.role", "from historical to broker"},
-		"a live group's StatefulSet":    {"", "groups: {cold: {statefulSetName: other}}", "spec.groups.cold.statefulSetName", "wiki-cold"},
-		"a selector label":              {"", "podTemplate: {metadata: {labels: {app.kubernetes.io/name: x}}}", `spec.podTemplate.metadata.labels["app.kubernetes.io/name"]`, "selector"},
-		"a dropped metadata store":      {postgres, "metadataStore: null", "spec.metadataStore", "empty Derby"},
-		"a dropped deep storage":        {s3, "deepStorage: null", "spec.deepStorage", "empty volume"},
-		"a renamed holder of Derby":     {s3, "groups: {coordinator: null, master: {role: coordinator}}", "spec.groups.master", "empty Derby"},
-		"a renamed holder of segments":  {postgres, "groups: {boss: {role: coordinator}}", "spec.groups.boss", "empty deep storage"},
-		"a cache larger than its disk":  {"", `groups: {hot: {properties: {druid.segmentCache.locations: [{path: /druid/data/c, maxSize: 300g}]}}}`, `spec.groups.hot.properties["druid.segmentCache.locations"]`, "300g (300000000000 bytes)"},
-		"a cache on the read-only root": {"", `groups: {hot: {properties: {druid.segmentCache.locations: [{path: var/c, maxSize: 1g}]}}}`, `spec.groups.hot.properties["druid.segmentCache.locations"]`, "10Gi"},
+		"a value of the wrong type":  {"", "groups: {cold: {taskSlots: many}}", "spec.groups.cold.taskSlots", "whole number"},
+		"a spec that is no mapping":  {"", "groups: [cold]", "spec.groups", "mapping"},
+		"an unknown field":           {"", "groups: {cold: {replica: 1}}", "spec.groups.cold.replica", "unknown field"},
+		"a heap that does not fit":   {"", "groups: {cold: {heap: 1Ti}}", "spec.groups.cold.heap", "cold"},
+		"a live group's role":        {"", "groups: {cold: {role: broker}}", "spec.groups.cold.role", "from historical to broker"},
+		"a live group's StatefulSet": {"", "groups: {cold: {statefulSetName: other}}", "spec.groups.cold.statefulSetName", "wiki-cold"},
+		"a selector label": {"", "podTemplate: {metadata: {labels: {app.kubernetes.io/name: x}}}",
+			`spec.podTemplate.metadata.labels["app.kubernetes.io/name"]`, "selector"},
+		"a dropped metadata store": {postgres, "metadataStore: null", "spec.metadataStore", "empty Derby"},
+		"a dropped deep storage":   {s3, "deepStorage: null", "spec.deepStorage", "empty volume"},
+		"a renamed holder of Derby": {s3, "groups: {coordinator: null, master: {role: coordinator}}", "spec.groups.master",
+			"empty Derby"},
+		"a renamed holder of segments": {postgres, "groups: {boss: {role: coordinator}}", "spec.groups.boss", "empty deep storage"},
+		"a cache larger than its disk": {"", `groups: {hot: {properties: {druid.segmentCache.locations: [{path: /druid/data/c, maxSize: 300g}]}}}`, `spec.groups.hot.properties["druid.segmentCache.locations"]`, "300g (300000000000 bytes)"},
+		"a cache on the read-only root": {"", `groups: {hot: {properties: {druid.segmentCache.locations: [{path: var/c, maxSize: 1g}]}}}`,
+			`spec.groups.hot.properties["druid.segmentCache.locations"]`, "10Gi"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := fixture.Running(t, test.before)
@@ -219,7 +222,8 @@ func TestARequestThatCannotBeReadIsAnError(t *testing.T) {
 		"a null child":        {`{"parent":` + parent + `,"children":{"Service.v1":{"a":null}}}`, `children["Service.v1"]["a"]`},
 		"a misshapen child":   {`{"parent":` + parent + `,"children":{"StatefulSet.apps/v1":{"a":{"spec":{"replicas":"x"}}}}}`, "replicas"},
 		"a child given twice": {`{"parent":` + parent + `,"children":{"Service.v1":{"a":{},"ns/a":{}}}}`, "twice"},
-		"an endless quantity": {`{"parent":` + parent + `,"related":{"PersistentVolumeClaim.v1":{"a-0":{"status":{"capacity":{"storage":"1e-999999999"}}}}}}`, "quantity"},
+		"an endless quantity": {`{"parent":` + parent +
+			`,"related":{"PersistentVolumeClaim.v1":{"a-0":{"status":{"capacity":{"storage":"1e-999999999"}}}}}}`, "quantity"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			request, err := hooks.DecodeRequest([]byte(test.body))
@@ -241,7 +245,8 @@ func TestCustomizeStaysInTheNamespaceAndNeedsNoValidSpec(t *testing.T) {
 		namespaces[rule.Resource] = rule.Namespace
 	}
 	assert.Equal(t, map[string]string{
-		"persistentvolumeclaims": "analytics", "statefulsets": "analytics", "horizontalpodautoscalers": "analytics", "services": "analytics", "storageclasses": "",
+		"persistentvolumeclaims": "analytics", "statefulsets": "analytics", "horizontalpodautoscalers": "analytics",
+		"services": "analytics", "storageclasses": "",
 		"serviceaccounts": "analytics", "resourcequotas": "analytics", "configmaps": "analytics",
 	}, namespaces)
 }

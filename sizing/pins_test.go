@@ -38,7 +38,8 @@ func TestPins(t *testing.T) {
 		"-Xms overrides MinHeapSize":      {historical.options("-XX:MinHeapSize=6g", "-Xms1g"), want{"heap": 4 * GiB}},
 		"a cache is added to the heap":    {historical.with(cache, "2GiB"), want{"heap": 6 * GiB, "query cache": 2 * GiB}},
 		"no cache":                        {historical.with(cache, "0"), want{"heap": 4 * GiB, "query cache": 0}},
-		"the processor count":             {historical.options("-XX:ActiveProcessorCount=2"), want{"processors": 2, "processing threads": 7}},
+		"the processor count": {historical.options("-XX:ActiveProcessorCount=2"),
+			want{"processors": 2, "processing threads": 7}},
 
 		"buffers shrink into direct memory": {
 			historical.direct(1032 * MiB), want{"buffer size": 100 * MiB, "processing threads": 7},

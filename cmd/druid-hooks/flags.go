@@ -15,7 +15,8 @@ import (
 const localImage = "druid-hooks:dev"
 
 func imageFlag(command *cobra.Command, image *string) {
-	command.Flags().StringVar(image, "image", cmp.Or(os.Getenv("DRUID_HOOKS_IMAGE"), localImage), "druid-hooks' own image, for the pods that it runs (or set DRUID_HOOKS_IMAGE)")
+	command.Flags().StringVar(image, "image", cmp.Or(os.Getenv("DRUID_HOOKS_IMAGE"), localImage),
+		"druid-hooks' own image, for the pods that it runs (or set DRUID_HOOKS_IMAGE)")
 }
 
 // choice is a flag that takes one of a few words. The first is its default.

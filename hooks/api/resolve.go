@@ -77,9 +77,11 @@ func (r *resolver) identity() {
 	case r.Name == "":
 		r.Add("metadata.name", "name the cluster", "is missing")
 	case len(r.Name) > longestClusterName:
-		r.Add("metadata.name", "choose a shorter name", "is too long: it has %d characters and %d is the most", len(r.Name), longestClusterName)
+		r.Add("metadata.name", "choose a shorter name", "is too long: it has %d characters and %d is the most", len(r.Name),
+			longestClusterName)
 	case !serviceName.MatchString(r.Name):
-		r.Add("metadata.name", "start with a letter, and use only lower-case letters, digits and '-'", "%s cannot begin a Service's name", Quote(r.Name))
+		r.Add("metadata.name", "start with a letter, and use only lower-case letters, digits and '-'", "%s cannot begin a Service's name",
+			Quote(r.Name))
 	}
 	if len(r.Namespace) > 63 || !dnsLabel.MatchString(r.Namespace) {
 		r.Add("metadata.namespace", "use at most 63 lower-case letters, digits and '-'", "%s is not a namespace's name", Quote(r.Namespace))
@@ -93,7 +95,8 @@ func (r *resolver) release() {
 	case r.Spec.Version == "":
 		r.Add(field, "name a Druid release, such as 37.0.0", "is missing")
 	case !ok:
-		r.Add(field, "give all three numbers, such as 37.0.0, and put any other tag in spec.image", "%s is not a Druid release", Quote(r.Spec.Version))
+		r.Add(field, "give all three numbers, such as 37.0.0, and put any other tag in spec.image", "%s is not a Druid release",
+			Quote(r.Spec.Version))
 	case version.Major() < OldestDruid:
 		r.Add(field, fmt.Sprintf("use %d.0.0 or later", OldestDruid), "%s is older than the supported releases", r.Spec.Version)
 	case version.Major() > NewestDruid:

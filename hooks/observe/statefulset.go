@@ -92,7 +92,9 @@ func (s *StatefulSet) Down() bool {
 }
 
 // Empty says whether it asks for no pods and has none, not even terminating ones.
-func (s *StatefulSet) Empty() bool { return s.Replicas() == 0 && s.StatusIsCurrent() && s.Status.Replicas == 0 }
+func (s *StatefulSet) Empty() bool {
+	return s.Replicas() == 0 && s.StatusIsCurrent() && s.Status.Replicas == 0
+}
 
 // OnDelete says whether pods are updated only by deleting them.
 func (s *StatefulSet) OnDelete() bool {

@@ -77,7 +77,9 @@ func Asks(v *View, outcomes Outcomes) (d Decision) {
 				asks.Questions = append(asks.Questions, next.Questions...)
 			}
 		}
-		slices.SortFunc(asks.Questions, func(a, b api.Question) int { return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.ID, b.ID)) })
+		slices.SortFunc(asks.Questions, func(a, b api.Question) int {
+			return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.ID, b.ID))
+		})
 	}
 	d.Objects = []render.Object{render.AsksConfigMap(v.Identity, asks)}
 	return d

@@ -61,7 +61,8 @@ func Drain(v *View) (d Decision) {
 	}
 	if !record.Succeeded() && (len(released) > 0 || len(leaving) == 0) {
 		d.Track(Progress{
-			Step: "release", Condition: api.Reconciling, Reason: "Releasing", Advice: "the Coordinator must be ready and take our credentials",
+			Step: "release", Condition: api.Reconciling, Reason: "Releasing",
+			Advice: "the Coordinator must be ready and take our credentials",
 			Message: fmt.Sprintf("taking %s off the Coordinator's decommissioningNodes: %s",
 				cmp.Or(podsOf(released), "the agent's entries"), v.taskState(record)),
 			Failure: refusedCredentials(record), FailedReason: "CredentialsRefused",
@@ -157,7 +158,9 @@ func (d *Decision) decommission(v *View, records task.Records, plan task.Decommi
 	for _, record := range records {
 		old := record.Plan.Decommission
 		uncovered := slices.ContainsFunc(plan.Released, func(server string) bool { return !slices.Contains(old.Released, server) })
-		overtaken := slices.ContainsFunc(plan.After, func(job string) bool { return job != record.Name && !slices.Contains(old.After, job) })
+		overtaken := slices.ContainsFunc(plan.After, func(job string) bool {
+			return job != record.Name && !slices.Contains(old.After, job)
+		})
 		// The Job that overtook it may be deleted first.
 		redone := slices.ContainsFunc(records, func(other *task.Record) bool {
 			return slices.Equal(other.Plan.Decommission.Leaving, old.Leaving) && slices.Contains(other.Plan.Decommission.After, record.Name)

@@ -99,7 +99,8 @@ func (e *ensemble) readDisks() {
 func (e *ensemble) awaitDisk() {
 	e.d.Close(GateMemberDiskMissing, e.Group, Create, "the claim %s is gone, and a later member's is left", e.lostDisk)
 	e.d.Report(api.QuorumHealthy, Stuck, "MemberDiskMissing", "ZooKeeper is not started: the claim %s of an earlier ensemble is gone "+
-		"and a later member's is left, so empty members would form a new ensemble and erase it; follow docs/zookeeper-recovery.md", e.lostDisk)
+		"and a later member's is left, so empty members would form a new ensemble and erase it; follow docs/zookeeper-recovery.md",
+		e.lostDisk)
 	e.blockRestarts()
 }
 
@@ -217,7 +218,8 @@ func (e *ensemble) report() {
 		e.d.Report(api.QuorumHealthy, Notice, "Forming", serving, ready, e.members)
 	case lost:
 		e.d.Report(api.QuorumHealthy, Notice, "QuorumLost", serving+", and %d are needed; rollouts and changes of members wait. "+
-			"It heals once their pods run again. If their disks are gone, follow docs/zookeeper-recovery.md", ready, e.members, e.members/2+1)
+			"It heals once their pods run again. If their disks are gone, follow docs/zookeeper-recovery.md", ready, e.members,
+			e.members/2+1)
 	case ready < e.members:
 		e.d.Report(api.QuorumHealthy, Fine, "Degraded", serving, ready, e.members)
 	default:

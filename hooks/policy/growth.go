@@ -139,7 +139,8 @@ func (g *growth) ask(behind bool) (record *task.Record, asked bool) {
 	if behind && len(g.patches) <= task.MostNames && g.mayRecreate() {
 		wanted.Recreated = g.recreated()
 		plan.Replace = &task.Replace{
-			Ref: task.Ref{Name: g.Live.Name, UID: g.Live.UID}, Generation: g.Live.Generation, Marks: api.ChecksumOfMarks(g.Live.Annotations),
+			Ref: task.Ref{Name: g.Live.Name, UID: g.Live.UID}, Generation: g.Live.Generation,
+			Marks: api.ChecksumOfMarks(g.Live.Annotations),
 		}
 	}
 	if len(plan.Patches) == 0 && plan.Replace == nil {

@@ -125,7 +125,8 @@ func (d *Decision) reportClash(v *View, holder *observe.Object) {
 			Message: fmt.Sprintf("waiting for the earlier %s %s to go", holder.Kind, holder.Name), Advice: "see its finalizers",
 		})
 	case owner != nil && !holder.Copied():
-		d.Report(api.Ready, Stuck, "NameTaken", "the %s %s belongs to the %s %s; %s", holder.Kind, holder.Name, owner.Kind, owner.Name, rename)
+		d.Report(api.Ready, Stuck, "NameTaken", "the %s %s belongs to the %s %s; %s", holder.Kind, holder.Name, owner.Kind, owner.Name,
+			rename)
 	default:
 		d.Report(api.Ready, Stuck, "NameTaken", "a %s named %s exists, and druid-hooks did not make it; delete it, or %s",
 			holder.Kind, holder.Name, rename)
@@ -137,7 +138,8 @@ func Copies(v *View) (d Decision) {
 	for _, child := range v.World.Children {
 		if child.Copied() {
 			d.Warn("the %s %s is a copy that Metacontroller adopted: it is left as it is, but is deleted with this cluster; "+
-				"free it with `kubectl label -n %s %s %s %s-`", child.Kind, child.Name, v.Namespace, child.Kind, child.Name, api.ParentUIDLabel)
+				"free it with `kubectl label -n %s %s %s %s-`", child.Kind, child.Name, v.Namespace, child.Kind, child.Name,
+				api.ParentUIDLabel)
 		}
 	}
 	for _, set := range v.World.Foreign() {

@@ -26,7 +26,8 @@ func Refusals(v *View, outcomes Outcomes) (d Decision) {
 	if names, resources := v.missingChildren(outcomes); len(names) > 0 && len(v.World.Children) > 0 {
 		d.diagnose(v, v.UID, resources, Progress{
 			Step: "create", Remaining: int64(len(names)), Condition: api.Reconciling, Reason: "Creating", FailedReason: "ChildRefused",
-			Message: "creating the " + strings.Join(names, ", "), Advice: "the name is somebody else's, or the DruidCluster's events say why",
+			Message: "creating the " + strings.Join(names, ", "),
+			Advice:  "the name is somebody else's, or the DruidCluster's events say why",
 		})
 	}
 	for _, g := range v.Groups {

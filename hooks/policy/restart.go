@@ -77,7 +77,8 @@ func (v *View) restartQuestion(g *Group, count int32) api.Question {
 
 func preparing(g *Group, q api.Question, answer api.Answer, reason, advice string) Progress {
 	return Progress{
-		Group: g, Step: "prepare-" + strconv.Itoa(int(g.Live.Partition())), Remaining: answer.Remaining, Condition: api.Ready, Reason: reason,
+		Group: g, Step: "prepare-" + strconv.Itoa(int(g.Live.Partition())), Remaining: answer.Remaining, Condition: api.Ready,
+		Reason:  reason,
 		Message: fmt.Sprintf("preparing to restart %s: %s", q.Pods[0], answer.WaitingFor), Advice: advice,
 	}
 }

@@ -29,7 +29,8 @@ func TestRestarts(t *testing.T) {
 		},
 		"so it does with no agent": {before: fixture.NoAgent, edit: fixture.EditCold, then: begun, want: []string{"cold: batch of 1"}},
 		"the one Historical waits for the Brokers to stop": {
-			before: oneHistorical, edit: fixture.EditCold, then: begun, want: []string{"cold: BrokersRunning blocks Restart", "cold: batch of 0"},
+			before: oneHistorical, edit: fixture.EditCold, then: begun,
+			want: []string{"cold: BrokersRunning blocks Restart", "cold: batch of 0"},
 		},
 		"a worker waits for a silent agent only for a minute": {
 			edit: editWorker, then: begun, want: []string{
@@ -59,7 +60,8 @@ func TestStart(t *testing.T) {
 		"and then for the agent": {
 			fresh: true, then: acts{fixture.Step, fixture.Run}, want: []string{closed, "ask start", "step broker/start"},
 		},
-		"its yes lets them start": {fresh: true, then: acts{fixture.Step, fixture.Run, fixture.Step, fixture.Run}, want: []string{"ask start"}},
-		"Allow needs no wait":     {fresh: true, before: "rollout: {partialResults: Allow}"},
+		"its yes lets them start": {fresh: true, then: acts{fixture.Step, fixture.Run, fixture.Step, fixture.Run},
+			want: []string{"ask start"}},
+		"Allow needs no wait": {fresh: true, before: "rollout: {partialResults: Allow}"},
 	}.check(t, policy.Start)
 }

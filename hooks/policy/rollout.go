@@ -34,7 +34,8 @@ func Rollout(v *View, limits Limits) (d Decision) {
 		if g.Removed || g.Live == nil {
 			continue
 		}
-		r := roll{Group: g, v: v, d: &d, Limit: limits[g], state: g.Mark(api.RolloutMark), update: Update{g, nil, g.Live.Spec.UpdateStrategy}}
+		r := roll{Group: g, v: v, d: &d, Limit: limits[g], state: g.Mark(api.RolloutMark),
+			update: Update{g, nil, g.Live.Spec.UpdateStrategy}}
 		if g.Live.RolledOut() {
 			r.enter("", render.RollingUpdate(0))
 		}

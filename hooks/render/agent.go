@@ -59,7 +59,8 @@ func AgentDeployment(cluster *api.Cluster, options AgentOptions) *appsv1.Deploym
 
 func agentPod(cluster *api.Cluster, options AgentOptions) corev1.PodTemplateSpec {
 	get := func(path string) corev1.ProbeHandler {
-		return corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromString(agentPort), Scheme: corev1.URISchemeHTTP}}
+		return corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromString(agentPort),
+			Scheme: corev1.URISchemeHTTP}}
 	}
 	resources := HelperResources(cluster.Spec, agentMemoryMiB)
 	main := corev1.Container{
@@ -111,7 +112,8 @@ func AgentService(id api.Identity) *corev1.Service {
 
 // AgentAccount is the agent's ServiceAccount.
 func AgentAccount(id api.Identity) *corev1.ServiceAccount {
-	return &corev1.ServiceAccount{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"}, ObjectMeta: agentMeta(id, id.Agent())}
+	return &corev1.ServiceAccount{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"},
+		ObjectMeta: agentMeta(id, id.Agent())}
 }
 
 // AgentRights let the agent write its report and events, and nothing else. It may read the logs of the given pods.

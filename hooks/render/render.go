@@ -64,7 +64,8 @@ func All(cluster *api.Cluster, image string) (*Cluster, api.Faults) {
 	var faults api.Faults
 	var sized []sizing.Group
 	out := &Cluster{Shared: slices.Concat(
-		services(cluster), []Object{serviceAccount(cluster)}, exporter(cluster, image), ingress(cluster), NetworkPolicies(cluster, cluster.Exposures),
+		services(cluster), []Object{serviceAccount(cluster)}, exporter(cluster, image), ingress(cluster),
+		NetworkPolicies(cluster, cluster.Exposures),
 	)}
 	common := druidInputs(cluster)
 	for _, g := range cluster.Groups {
@@ -121,7 +122,8 @@ func druidGroup(cluster *api.Cluster, g *api.Group, faults *api.Faults) *Group {
 
 // Meta is the metadata of a child.
 func Meta(id api.Identity, name string, labels map[string]string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Name: name, Namespace: id.Namespace, Labels: labels, Annotations: map[string]string{api.NameMark: api.Checksum(name)}}
+	return metav1.ObjectMeta{Name: name, Namespace: id.Namespace, Labels: labels,
+		Annotations: map[string]string{api.NameMark: api.Checksum(name)}}
 }
 
 func groupMeta(cluster *api.Cluster, g *api.Group, name string) metav1.ObjectMeta {

@@ -91,7 +91,8 @@ func TestAnUpgradeRestartsAndRenamesNothing(t *testing.T) {
 				fmt.Fprintln(&text, "StatefulSet", set.Name, set.Spec.ServiceName, set.Spec.Selector.MatchLabels)
 				fmt.Fprintln(&text, "  pod template", api.Checksum(string(template)), "marked", set.Annotations[api.TemplateMark])
 				for _, v := range group.Spec.Volumes {
-					fmt.Fprintln(&text, strings.TrimRight(fmt.Sprint("  volume ", v.Name, " ", &v.Size, " ", v.MountPath, " ", v.CachePath), " "))
+					fmt.Fprintln(&text, strings.TrimRight(fmt.Sprint("  volume ", v.Name, " ", &v.Size, " ", v.MountPath, " ", v.CachePath),
+						" "))
 				}
 				for _, object := range group.Others() {
 					fmt.Fprintln(&text, " ", object.GetObjectKind().GroupVersionKind().Kind, object.GetName())
@@ -99,7 +100,8 @@ func TestAnUpgradeRestartsAndRenamesNothing(t *testing.T) {
 			}
 		}
 	}
-	requireGolden(t, "released.txt", text.String(), "this change would restart or rename something in clusters whose spec is unchanged; see docs/contributing.md")
+	requireGolden(t, "released.txt", text.String(),
+		"this change would restart or rename something in clusters whose spec is unchanged; see docs/contributing.md")
 }
 
 func brokerWith(t *testing.T, podTemplate string) (*corev1.PodTemplateSpec, api.Faults) {

@@ -36,7 +36,8 @@ func TestSettingsThatUndoATypedFieldAreRefused(t *testing.T) {
 		"peons with another store": {
 			"deepStorage: {s3: {bucket: b}}, " + set(peonType, "local"), field(peonType), "peons inherit",
 		},
-		"Derby in /tmp":                  {set(address, "jdbc:derby://localhost:1527//tmp/db;create=true"), field(address), "be lost with it"},
+		"Derby in /tmp": {set(address, "jdbc:derby://localhost:1527//tmp/db;create=true"), field(address),
+			"be lost with it"},
 		"Derby in memory":                {set(address, "jdbc:derby://localhost:1527/memory:db"), field(address), "be lost with it"},
 		"a database behind Derby's name": {set(address, "jdbc:postgresql://pg/druid"), field(address), "spec.metadataStore"},
 		"an emptyDir over deep storage": {

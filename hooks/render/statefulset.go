@@ -15,7 +15,8 @@ func statefulSet(cluster *api.Cluster, g *api.Group, pod corev1.PodTemplateSpec,
 	encoded := encode(&pod)
 	// A growth Job records the template in an annotation, which that copy then holds again, escaped.
 	if len(encoded) > mostChildBytes/4 {
-		faults.Add(g.Field+".podTemplate", "move large values to ConfigMaps", "makes a pod template of %d KiB, and %d KiB is the most", len(encoded)>>10, mostChildBytes/4>>10)
+		faults.Add(g.Field+".podTemplate", "move large values to ConfigMaps", "makes a pod template of %d KiB, and %d KiB is the most",
+			len(encoded)>>10, mostChildBytes/4>>10)
 	}
 	fillDefaults(&pod.Spec)
 	set := &appsv1.StatefulSet{

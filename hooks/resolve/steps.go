@@ -66,7 +66,8 @@ func (r *resolver) findings(steps []step, waits []wait) []policy.Finding {
 		}
 	}
 	for _, w := range waits {
-		finding := policy.Finding{Condition: api.Ready, Severity: policy.Working, Reason: w.gate.Reason, Message: w.group.Name + ": " + w.text}
+		finding := policy.Finding{Condition: api.Ready, Severity: policy.Working, Reason: w.gate.Reason,
+			Message: w.group.Name + ": " + w.text}
 		switch {
 		case r.freeze != nil && w.gate == r.freeze.Gate:
 			finding.Condition, finding.Reason = api.Reconciling, w.Name

@@ -268,7 +268,8 @@ func TestEventsAreForWhatIsNew(t *testing.T) {
 	require.Empty(t, w.events, "it was so long before the agent started")
 
 	now := metav1.NewTime(w.now)
-	cluster.Status.Conditions = []metav1.Condition{{Type: api.Stalled, Status: metav1.ConditionTrue, Reason: "InvalidSpec", Message: "spec.size"}}
+	cluster.Status.Conditions = []metav1.Condition{{Type: api.Stalled, Status: metav1.ConditionTrue, Reason: "InvalidSpec",
+		Message: "spec.size"}}
 	for _, step := range []string{"pods left: 2", "pods left: 1"} {
 		cluster.Status.Groups = []api.GroupStatus{{Name: "hot", Step: step, Since: &now}}
 		announcer.Observe(t.Context(), cluster)

@@ -38,12 +38,14 @@ func (p *pass) findCrashes(ctx context.Context) {
 }
 
 func isBroken(c corev1.ContainerStatus) bool {
-	if waiting := c.State.Waiting; waiting != nil && (waiting.Reason == "CrashLoopBackOff" || slices.Contains(cannotStart, waiting.Reason)) {
+	if waiting := c.State.Waiting; waiting != nil &&
+		(waiting.Reason == "CrashLoopBackOff" || slices.Contains(cannotStart, waiting.Reason)) {
 		return true
 	}
 	// Between two back-offs it runs for a while. A restart long ago does not make a slow start a loop.
 	last := c.LastTerminationState.Terminated
-	return !c.Ready && c.RestartCount >= 2 && last != nil && last.ExitCode != 0 && last.FinishedAt.Sub(last.StartedAt.Time) < 10*leastInterval
+	return !c.Ready && c.RestartCount >= 2 && last != nil && last.ExitCode != 0 &&
+		last.FinishedAt.Sub(last.StartedAt.Time) < 10*leastInterval
 }
 
 func (p *pass) causeOf(ctx context.Context, pod string, c corev1.ContainerStatus) string {
@@ -59,7 +61,8 @@ func (p *pass) causeOf(ctx context.Context, pod string, c corev1.ContainerStatus
 		if err != nil {
 			p.Log.Debug().Err(err).Str("pod", pod).Msg("cannot read the log")
 		}
-		cause = cmp.Or(lineThatSaysWhy(log), lineThatSaysWhy(last.Message), fmt.Sprintf("the container %s ended with code %d", c.Name, last.ExitCode))
+		cause = cmp.Or(lineThatSaysWhy(log), lineThatSaysWhy(last.Message),
+			fmt.Sprintf("the container %s ended with code %d", c.Name, last.ExitCode))
 	}
 	cause = credential.RedactMessage(cause)
 	return strings.ToValidUTF8(cause[:min(len(cause), longest)], "")

@@ -85,7 +85,8 @@ func factsOf(status *api.Status) (facts []fact) {
 	for _, g := range status.Groups {
 		if g.Step != "" && g.Since != nil {
 			facts = append(facts, fact{
-				key: g.Name + "/" + g.Since.UTC().Format(time.RFC3339), reason: "Step", message: g.Name + ": " + g.Step, since: g.Since.Time,
+				key: g.Name + "/" + g.Since.UTC().Format(time.RFC3339), reason: "Step", message: g.Name + ": " + g.Step,
+				since: g.Since.Time,
 			})
 		}
 	}
@@ -100,9 +101,11 @@ func (a *Announcer) event(cluster *Cluster, f fact) *corev1.Event {
 		ObjectMeta: metav1.ObjectMeta{
 			Name: meta.Name + "." + api.Checksum(string(meta.UID), f.key, f.since.UTC().Format(time.RFC3339)), Namespace: meta.Namespace,
 		},
-		InvolvedObject: corev1.ObjectReference{APIVersion: api.APIVersion, Kind: api.Kind, Name: meta.Name, Namespace: meta.Namespace, UID: meta.UID},
-		Type:           corev1.EventTypeNormal, Reason: f.reason, Message: strings.ToValidUTF8(f.message[:min(len(f.message), longest)], ""),
-		Source: corev1.EventSource{Component: api.Manager}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
+		InvolvedObject: corev1.ObjectReference{APIVersion: api.APIVersion, Kind: api.Kind, Name: meta.Name, Namespace: meta.Namespace,
+			UID: meta.UID},
+		Type: corev1.EventTypeNormal, Reason: f.reason,
+		Message: strings.ToValidUTF8(f.message[:min(len(f.message), longest)], ""),
+		Source:  corev1.EventSource{Component: api.Manager}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
 	}
 	if f.warning {
 		event.Type = corev1.EventTypeWarning

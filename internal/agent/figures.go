@@ -38,7 +38,8 @@ func (f *figures) toReport(last, next reading, hasLast bool, now time.Time) read
 	}
 	f.differsSince, f.reported = time.Time{}, now
 	health := &next.health
-	health.UnavailableSegments, health.UnderReplicatedSegments = rounded(health.UnavailableSegments), rounded(health.UnderReplicatedSegments)
+	health.UnavailableSegments, health.UnderReplicatedSegments = rounded(health.UnavailableSegments),
+		rounded(health.UnderReplicatedSegments)
 	for i := range next.disks {
 		next.disks[i].UsedBytes, next.disks[i].WaitingBytes = rounded(next.disks[i].UsedBytes), rounded(next.disks[i].WaitingBytes)
 	}
@@ -62,7 +63,8 @@ func isClose(last, next reading) bool {
 		return a.Group == b.Group && near(a.UsedBytes, b.UsedBytes, 2) && near(a.WaitingBytes, b.WaitingBytes, 10)
 	}
 	return near(was.UnavailableSegments, is.UnavailableSegments, 10) && near(was.UnderReplicatedSegments, is.UnderReplicatedSegments, 10) &&
-		slices.Equal(was.UnavailableDatasources, is.UnavailableDatasources) && near(int64(was.UsedTaskSlots), int64(is.UsedTaskSlots), 10) &&
+		slices.Equal(was.UnavailableDatasources, is.UnavailableDatasources) &&
+		near(int64(was.UsedTaskSlots), int64(is.UsedTaskSlots), 10) &&
 		slices.EqualFunc(was.Tiers, is.Tiers, closeUse) && slices.EqualFunc(last.disks, next.disks, closeDisk)
 }
 

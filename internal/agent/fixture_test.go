@@ -66,7 +66,8 @@ func (w *world) restartAgent() {
 func (w *world) addPod(name string, role api.Role) {
 	var pod agent.Pod
 	pod.Meta.Name, pod.Meta.UID, pod.Meta.Labels = name, name, map[string]string{api.ComponentLabel: string(role)}
-	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(w.now)}}
+	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue,
+		LastTransitionTime: metav1.NewTime(w.now)}}
 	w.pods = append(w.pods, pod)
 }
 

@@ -20,7 +20,8 @@ type Watcher func(ctx context.Context, target task.Target, show func(object json
 func (a *Agent) Serve(ctx context.Context, listener net.Listener, watch Watcher) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	loop, announcer := NewLoop(a), &Announcer{Kube: a.Kube, Now: a.Now, Log: a.Log}
-	server := &http.Server{Handler: loop.Handler(), ReadTimeout: 30 * time.Second, MaxHeaderBytes: 16 << 10, ErrorLog: log.New(a.Log, "", 0)}
+	server := &http.Server{Handler: loop.Handler(), ReadTimeout: 30 * time.Second, MaxHeaderBytes: 16 << 10,
+		ErrorLog: log.New(a.Log, "", 0)}
 	var running sync.WaitGroup
 	var failure error
 	running.Go(func() {

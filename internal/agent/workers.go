@@ -24,7 +24,8 @@ func (p *pass) drainWorkers(ctx context.Context) error {
 	if err != nil {
 		p.Log.Debug().Err(err).Msg("cannot see the workers")
 		for _, q := range questions {
-			p.report.Answers = append(p.report.Answers, api.Answer{ID: q.ID, Obstacle: api.Obstacle{WaitingFor: err.Error(), Unknown: true}})
+			p.report.Answers = append(p.report.Answers,
+				api.Answer{ID: q.ID, Obstacle: api.Obstacle{WaitingFor: err.Error(), Unknown: true}})
 		}
 		return nil
 	}

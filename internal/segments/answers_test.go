@@ -147,7 +147,8 @@ func TestWhenAHistoricalMayRestart(t *testing.T) {
 			given: only(func(c *cluster) { c.Config.PauseCoordination = true }), waitsFor: "pauseCoordination",
 		},
 		"balancing is off": {
-			given: only(func(c *cluster) { c.Config.SmartSegmentLoading, c.Config.MaxSegmentsToMove = false, 0 }), waitsFor: "maxSegmentsToMove",
+			given:    only(func(c *cluster) { c.Config.SmartSegmentLoading, c.Config.MaxSegmentsToMove = false, 0 }),
+			waitsFor: "maxSegmentsToMove",
 		},
 		"it is still loading": {
 			given: func(c *cluster) { c.server("hot-1").Slow = true; full(c); c.put("edits"); c.Run() }, waitsFor: "load queue",

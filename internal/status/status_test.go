@@ -132,7 +132,8 @@ func TestThePage(t *testing.T) {
 			reported(func(r *api.Report) {
 				for i := range r.Answers {
 					r.Answers[i].Yes = false
-					r.Answers[i].Obstacle = api.Obstacle{WaitingFor: "the only copies of edits have no room", OnlyCopies: true, Impossible: true}
+					r.Answers[i].Obstacle = api.Obstacle{WaitingFor: "the only copies of edits have no room", OnlyCopies: true,
+						Impossible: true}
 				}
 			})(f)
 		}, status.Stalled, false},

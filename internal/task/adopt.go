@@ -50,7 +50,8 @@ func (a *Adopt) relabel(ctx context.Context, r *Runner, target Target) error {
 	if !object.Orphaned(api.Identity{Name: r.Plan.Cluster}) || object.Labels[api.ParentUIDLabel] == parent {
 		return nil
 	}
-	patch, err := json.Marshal(metadataPatch{patchedMetadata{UID: types.UID(object.UID), Labels: map[string]string{api.ParentUIDLabel: parent}}})
+	patch, err := json.Marshal(metadataPatch{patchedMetadata{UID: types.UID(object.UID),
+		Labels: map[string]string{api.ParentUIDLabel: parent}}})
 	if err != nil {
 		return err
 	}

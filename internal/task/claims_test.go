@@ -18,7 +18,8 @@ func claim(name, uid, size string) string {
 const plannedSet = "{metadata: {name: set, uid: s, generation: 4}}"
 
 var growth = task.Plan{Kind: task.KindGrow, Grow: &task.Grow{
-	Patches: []task.Patch{{Ref: task.Ref{Name: "a", UID: "a"}, From: "73Gi", To: "74Gi"}, {Ref: task.Ref{Name: "b", UID: "b"}, From: "73Gi", To: "74Gi"}},
+	Patches: []task.Patch{{Ref: task.Ref{Name: "a", UID: "a"}, From: "73Gi", To: "74Gi"},
+		{Ref: task.Ref{Name: "b", UID: "b"}, From: "73Gi", To: "74Gi"}},
 	Replace: &task.Replace{Ref: task.Ref{Name: "set", UID: "s"}, Generation: 4, Marks: api.ChecksumOfMarks(nil)},
 }}
 
@@ -31,9 +32,11 @@ func TestGrowthFromEveryState(t *testing.T) {
 		"a claim enlarged by hand":   {[]string{claim("a", "a", "110Gi"), plannedSet}, []string{"orphan set"}},
 		"another claim of the name":  {[]string{claim("a", "other", "73Gi"), plannedSet}, []string{"orphan set"}},
 		"a StatefulSet that changed": {[]string{small, "{metadata: {name: set, uid: s, generation: 5}}"}, []string{"patch a"}},
-		"a mark that changed":        {[]string{small, "{metadata: {name: set, uid: s, generation: 4, annotations: {druid-hooks.dev/members: '4'}}}"}, []string{"patch a"}},
-		"somebody's annotation":      {[]string{grown, "{metadata: {name: set, uid: s, generation: 4, annotations: {team: data}}}"}, []string{"orphan set"}},
-		"the successor":              {[]string{grown, "{metadata: {name: set, uid: next, generation: 4}}"}, nil},
+		"a mark that changed": {[]string{small,
+			"{metadata: {name: set, uid: s, generation: 4, annotations: {druid-hooks.dev/members: '4'}}}"}, []string{"patch a"}},
+		"somebody's annotation": {[]string{grown, "{metadata: {name: set, uid: s, generation: 4, annotations: {team: data}}}"},
+			[]string{"orphan set"}},
+		"the successor": {[]string{grown, "{metadata: {name: set, uid: next, generation: 4}}"}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			kube := newKube(t, test.objects...)
@@ -64,7 +67,8 @@ func TestARefusedWriteIsNotedAndGrowthFinishesLater(t *testing.T) {
 
 func TestOnlyThePlannedClaimsAreDeleted(t *testing.T) {
 	kube := newKube(t, claim("a", "a", "1Gi"), claim("b", "newer", "1Gi"))
-	plan := task.Plan{Kind: task.KindDeleteClaims, DeleteClaims: []task.Ref{{Name: "gone", UID: "g"}, {Name: "b", UID: "b"}, {Name: "a", UID: "a"}}}
+	plan := task.Plan{Kind: task.KindDeleteClaims, DeleteClaims: []task.Ref{{Name: "gone", UID: "g"}, {Name: "b", UID: "b"},
+		{Name: "a", UID: "a"}}}
 	require.NoError(t, newRunner(t, kube, plan).Run(t.Context()))
 	assert.Equal(t, []string{"delete a"}, kube.writes)
 }
@@ -87,7 +91,8 @@ func TestOnlyOrphansOfThisClusterAreRelabelled(t *testing.T) {
 
 func TestARepairDeletesOnlyPodsThatAreDownAndOutdated(t *testing.T) {
 	pod := func(name, revision, ready string) string {
-		return "{metadata: {name: " + name + ", labels: {controller-revision-hash: " + revision + "}, ownerReferences: [{name: set, controller: true}]}, " +
+		return "{metadata: {name: " + name + ", labels: {controller-revision-hash: " + revision +
+			"}, ownerReferences: [{name: set, controller: true}]}, " +
 			"status: {conditions: [{type: Ready, status: '" + ready + "'}]}}"
 	}
 	for repair, writes := range map[bool][]string{false: nil, true: {"delete set-1"}} {

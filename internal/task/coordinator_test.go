@@ -60,9 +60,12 @@ func TestCredentialsFollowAStandbysRedirectOnlyToTheLeader(t *testing.T) {
 			defer server.Close()
 			dialOnly(t, server.Listener.Addr().String())
 
-			coordinator := task.Coordinator{URL: "https://service.test", PodDomain: "pods.test", CAFrom: &api.KeyRef{}, PasswordFrom: &api.KeyRef{}}
-			runner := newRunner(t, newKube(t), task.Plan{Kind: task.KindRules, Rules: &task.Rules{Coordinator: coordinator, Cleared: []string{"edits"}}})
-			env := map[string]string{task.CAVariable: cmp.Or(test.ca, secret["ca.crt"]), task.PasswordVariable: cmp.Or(test.password, password)}
+			coordinator := task.Coordinator{URL: "https://service.test", PodDomain: "pods.test", CAFrom: &api.KeyRef{},
+				PasswordFrom: &api.KeyRef{}}
+			runner := newRunner(t, newKube(t), task.Plan{Kind: task.KindRules,
+				Rules: &task.Rules{Coordinator: coordinator, Cleared: []string{"edits"}}})
+			env := map[string]string{task.CAVariable: cmp.Or(test.ca, secret["ca.crt"]),
+				task.PasswordVariable: cmp.Or(test.password, password)}
 			runner.Getenv = func(name string) string { return env[name] }
 			if err := runner.Attempt(t.Context()); test.fails != "" {
 				assert.ErrorContains(t, err, test.fails)

@@ -21,7 +21,8 @@ type Events struct {
 }
 
 func (e *Events) describe() Description {
-	return Description{Kind: KindEvents, RepeatAfter: 5 * time.Minute, Interruptible: true, Rights: []rbacv1.PolicyRule{allowList("events")}}
+	return Description{Kind: KindEvents, RepeatAfter: 5 * time.Minute, Interruptible: true,
+		Rights: []rbacv1.PolicyRule{allowList("events")}}
 }
 
 func (e *Events) run(ctx context.Context, r *Runner) error {

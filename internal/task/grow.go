@@ -93,7 +93,8 @@ func (r *Runner) patchClaim(ctx context.Context, patch Patch) error {
 		Value string `json:"value"`
 	}
 	const request = "/spec/resources/requests/storage"
-	body, err := json.Marshal([]operation{{"test", "/metadata/uid", patch.UID}, {"test", request, patch.From}, {"replace", request, patch.To}})
+	body, err := json.Marshal([]operation{{"test", "/metadata/uid", patch.UID}, {"test", request, patch.From},
+		{"replace", request, patch.To}})
 	if err != nil {
 		return err
 	}

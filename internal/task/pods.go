@@ -66,7 +66,8 @@ func (p *Pods) run(ctx context.Context, r *Runner) error {
 			continue
 		}
 		// The resourceVersion makes sure that it has not become ready meanwhile.
-		err = r.Kube.Delete(ctx, target, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID, ResourceVersion: &pod.ResourceVersion}})
+		err = r.Kube.Delete(ctx, target, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID,
+			ResourceVersion: &pod.ResourceVersion}})
 		if err != nil && !apierrors.IsNotFound(err) {
 			return fmt.Errorf("delete the pod %s: %w", target.Name, err)
 		}

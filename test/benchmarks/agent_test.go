@@ -80,7 +80,8 @@ func startAgent(b *testing.B, env *harness.Env, pod *corev1.Pod, druid http.Hand
 	address, err := process.FreeAddress()
 	require.NoError(b, err)
 	command := exec.Command(env.Binary, "agent", "--cluster", "wiki", "--namespace", pod.Namespace, "--listen", address,
-		"--coordinator", served.URL, "--overlord", served.URL, "--pod-domain", api.Identity{Name: "wiki", Namespace: pod.Namespace}.PodDomain())
+		"--coordinator", served.URL, "--overlord", served.URL, "--pod-domain",
+		api.Identity{Name: "wiki", Namespace: pod.Namespace}.PodDomain())
 	command.Env = []string{"KUBECONFIG=" + kubeconfig}
 	agent, err := process.Start(command, env.Tasks.LogPath(pod.Namespace))
 	require.NoError(b, err)

@@ -108,7 +108,8 @@ func withTenTimesTheClaims(b *testing.B, body []byte) []byte {
 		dash := strings.LastIndexByte(name, '-') + 1
 		for hundreds := 1; hundreds < 10; hundreds++ {
 			renamed := fmt.Sprintf("%s%d%02s", name[:dash], hundreds, name[dash:])
-			claims[strings.Replace(key, name, renamed, 1)] = json.RawMessage(strings.ReplaceAll(string(claim), `"`+name+`"`, `"`+renamed+`"`))
+			claims[strings.Replace(key, name, renamed, 1)] = json.RawMessage(strings.ReplaceAll(string(claim), `"`+name+`"`,
+				`"`+renamed+`"`))
 		}
 	}
 	return encode(b, *request)

@@ -31,7 +31,8 @@ const (
 func (b *bench) namespaces(ctx context.Context, prefix string, count int) (names []string, err error) {
 	for i := range count {
 		names = append(names, fmt.Sprint(prefix, "-", i))
-		if _, err := b.Client.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: names[i]}}, metav1.CreateOptions{}); err != nil {
+		if _, err := b.Client.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: names[i]}},
+			metav1.CreateOptions{}); err != nil {
 			return nil, err
 		}
 	}
@@ -47,7 +48,9 @@ func sleep(ctx context.Context, d time.Duration) error {
 }
 
 func until(ctx context.Context, start time.Time, patience time.Duration, done func() bool) (time.Duration, error) {
-	err := wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, patience, true, func(context.Context) (bool, error) { return done(), nil })
+	err := wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, patience, true, func(context.Context) (bool, error) {
+		return done(), nil
+	})
 	return time.Since(start).Round(10 * time.Millisecond), err
 }
 
@@ -168,7 +171,8 @@ func (b *bench) atRest(ctx context.Context) error {
 	fmt.Printf("at rest for %s: %d requests, of which %d writes\n", restTime, b.requests.Load()-requests, len(all.Since(start)))
 	rejected := all.Where(controlplane.Write.Rejected)
 	refused := all.Where(func(w controlplane.Write) bool { return !w.Accepted() })
-	fmt.Printf("of %d writes in all, %d were invalid or forbidden, and %d met a conflict\n%s", len(all), len(rejected), len(refused)-len(rejected), rejected[:min(len(rejected), 2)])
+	fmt.Printf("of %d writes in all, %d were invalid or forbidden, and %d met a conflict\n%s", len(all), len(rejected),
+		len(refused)-len(rejected), rejected[:min(len(rejected), 2)])
 	for _, name := range slices.Sorted(maps.Keys(b.controllers)) {
 		peak, err := b.controllers[name].PeakResident()
 		if err != nil {

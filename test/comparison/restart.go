@@ -85,7 +85,8 @@ func (b *bench) countHistoricals(namespace string) (zonesDown, newPods int) {
 	pods, _ := b.pods.Pods(namespace).List(labels.Everything()) // a cache does not fail
 	for _, pod := range pods {
 		set, _, _ := api.SplitOrdinal(pod.Name)
-		if _, zone, found := strings.Cut(set, "wiki-zone-"); found && !node.IsTask(pod) && node.IsReady(pod) && pod.DeletionTimestamp == nil {
+		if _, zone, found := strings.Cut(set, "wiki-zone-"); found && !node.IsTask(pod) && node.IsReady(pod) &&
+			pod.DeletionTimestamp == nil {
 			inZone["zone-"+zone]++
 			if strings.HasSuffix(pod.Spec.Containers[0].Image, newVersion) {
 				newPods++

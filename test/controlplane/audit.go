@@ -48,7 +48,8 @@ func (w Write) Target() string {
 }
 
 func (w Write) String() string {
-	return strings.TrimSpace(fmt.Sprintf("%s %s %s %s: %d %s", w.Time.Format("15:04:05.000"), w.User, w.Verb, w.Target(), w.Code, w.Message))
+	return strings.TrimSpace(fmt.Sprintf("%s %s %s %s: %d %s", w.Time.Format("15:04:05.000"), w.User, w.Verb, w.Target(), w.Code,
+		w.Message))
 }
 
 // Writes is part of an audit log, oldest first.

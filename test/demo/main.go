@@ -83,7 +83,8 @@ func (d demo) kubectl(ctx context.Context, args ...string) error {
 }
 
 func (d demo) showClaims(ctx context.Context) error {
-	return d.kubectl(ctx, "get", "pvc", "-l", api.GroupLabel+"="+group, "-o", "custom-columns=NAME:.metadata.name,CAPACITY:.status.capacity.storage")
+	return d.kubectl(ctx, "get", "pvc", "-l", api.GroupLabel+"="+group, "-o",
+		"custom-columns=NAME:.metadata.name,CAPACITY:.status.capacity.storage")
 }
 
 func (d demo) create(ctx context.Context) error {

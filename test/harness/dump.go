@@ -115,7 +115,8 @@ func (n *Namespace) describeClusters(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		fmt.Fprintf(&text, "%s generation=%d finalizers=%v spec=%v\n%s", item.GetName(), item.GetGeneration(), item.GetFinalizers(), item.Object["spec"], status)
+		fmt.Fprintf(&text, "%s generation=%d finalizers=%v spec=%v\n%s", item.GetName(), item.GetGeneration(), item.GetFinalizers(),
+			item.Object["spec"], status)
 	}
 	return text.String(), nil
 }
@@ -129,7 +130,8 @@ func (n *Namespace) describeSets(ctx context.Context) (string, error) {
 		delete(set.Annotations, "metacontroller.k8s.io/last-applied-configuration")
 		strategy, _ := json.Marshal(set.Spec.UpdateStrategy) // plain data
 		return fmt.Sprintf("%s replicas=%d ready=%d updated=%d current=%d owners=%d %s %v", set.Name, *set.Spec.Replicas,
-			set.Status.ReadyReplicas, set.Status.UpdatedReplicas, set.Status.CurrentReplicas, len(set.OwnerReferences), strategy, set.Annotations)
+			set.Status.ReadyReplicas, set.Status.UpdatedReplicas, set.Status.CurrentReplicas, len(set.OwnerReferences), strategy,
+			set.Annotations)
 	}), nil
 }
 
@@ -162,7 +164,8 @@ func (n *Namespace) describeJobs(ctx context.Context) (string, error) {
 	}
 	return describe(list.Items, func(job *batchv1.Job) string {
 		delete(job.Annotations, "metacontroller.k8s.io/last-applied-configuration")
-		return fmt.Sprintf("%s active=%d succeeded=%d failed=%d %v %.400s", job.Name, job.Status.Active, job.Status.Succeeded, job.Status.Failed,
+		return fmt.Sprintf("%s active=%d succeeded=%d failed=%d %v %.400s", job.Name, job.Status.Active, job.Status.Succeeded,
+			job.Status.Failed,
 			job.Annotations, strings.Join(job.Spec.Template.Spec.Containers[0].Args, " "))
 	}), nil
 }

@@ -74,7 +74,8 @@ type Env struct {
 // Start builds the binary and runs everything. ctx bounds only the start.
 func Start(ctx context.Context, options Options) (*Env, error) {
 	e := &Env{Dir: options.Dir, Binary: options.Binary, options: options}
-	for _, step := range []func(context.Context) error{e.makeDir, e.build, e.startControlPlane, e.startNode, e.startHook, e.StartMetacontroller} {
+	for _, step := range []func(context.Context) error{e.makeDir, e.build, e.startControlPlane, e.startNode, e.startHook,
+		e.StartMetacontroller} {
 		if err := step(ctx); err != nil {
 			e.Stop()
 			return nil, err

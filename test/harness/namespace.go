@@ -59,7 +59,8 @@ func (n *Namespace) Apply(ctx context.Context, manifest string) error {
 
 // Clusters is a client for the namespace's DruidClusters.
 func (n *Namespace) Clusters() dynamic.ResourceInterface {
-	return n.Client.Dynamic.Resource(schema.GroupVersionResource{Group: "druid-hooks.dev", Version: "v1", Resource: "druidclusters"}).Namespace(n.Name)
+	return n.Client.Dynamic.Resource(schema.GroupVersionResource{Group: "druid-hooks.dev", Version: "v1",
+		Resource: "druidclusters"}).Namespace(n.Name)
 }
 
 // Edit merges YAML into a cluster's spec, as in "groups: {cold: {replicas: 3}}". null removes a field.
@@ -117,7 +118,8 @@ func (n *Namespace) Condition(ctx context.Context, cluster, conditionType string
 		return metav1.Condition{}, err
 	}
 	if found.Status.ObservedGeneration != found.Generation {
-		return metav1.Condition{}, fmt.Errorf("%s is at generation %d, its status at %d", cluster, found.Generation, found.Status.ObservedGeneration)
+		return metav1.Condition{}, fmt.Errorf("%s is at generation %d, its status at %d", cluster, found.Generation,
+			found.Status.ObservedGeneration)
 	}
 	condition := meta.FindStatusCondition(found.Status.Conditions, conditionType)
 	if condition == nil {

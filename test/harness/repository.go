@@ -42,7 +42,9 @@ func Build(ctx context.Context, dir string) (string, error) {
 	}
 	// `go test` reuses a result unless a file that the test itself opened has changed.
 	for _, sources := range []string{"cmd", "hooks", "internal", "sizing"} {
-		if err := filepath.WalkDir(filepath.Join(root, sources), func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
+		if err := filepath.WalkDir(filepath.Join(root, sources), func(_ string, _ fs.DirEntry, err error) error {
+			return err
+		}); err != nil {
 			return "", err
 		}
 	}

@@ -70,10 +70,13 @@ func TestTheArgoCDHealthCheck(t *testing.T) {
 		"starting":      {firstStatus(t, "{version: 33.0.0}"), "Progressing", "broker"},
 		"a bad spec":    {firstStatus(t, "{version: latest}"), "Degraded", "spec.version"},
 		"paused":        {firstStatus(t, "{version: 33.0.0, paused: true}"), "Suspended", "spec.paused"},
-		"stopped":       {`{observedGeneration: 2, conditions: [{type: Ready, status: "False", reason: Stopped, message: no pods run}]}`, "Suspended", "no pods run"},
-		"at rest":       {"{observedGeneration: 2, conditions: [" + ready + "]}", "Healthy", "every pod is ready"},
-		"growing":       {"{observedGeneration: 2, conditions: [" + ready + `, {type: Reconciling, status: "True", message: growing}]}`, "Progressing", "growing"},
-		"a refusal":     {"{observedGeneration: 2, conditions: [" + ready + `, {type: Stalled, status: "True", message: cannot shrink}]}`, "Degraded", "cannot shrink"},
+		"stopped": {`{observedGeneration: 2, conditions: [{type: Ready, status: "False", reason: Stopped, message: no pods run}]}`,
+			"Suspended", "no pods run"},
+		"at rest": {"{observedGeneration: 2, conditions: [" + ready + "]}", "Healthy", "every pod is ready"},
+		"growing": {"{observedGeneration: 2, conditions: [" + ready + `, {type: Reconciling, status: "True", message: growing}]}`,
+			"Progressing", "growing"},
+		"a refusal": {"{observedGeneration: 2, conditions: [" + ready + `, {type: Stalled, status: "True", message: cannot shrink}]}`,
+			"Degraded", "cannot shrink"},
 	} {
 		verdict, message := health(t, test.status)
 		assert.Equal(t, test.verdict, verdict, name)

@@ -81,7 +81,8 @@ func TestTheChartsValues(t *testing.T) {
 	assert.NotContains(t, got, "NetworkPolicy/druid-hooks")
 	assert.Equal(t, "data", got["Service/druid-hooks"].GetNamespace())
 	deployment, controller := fmt.Sprint(got["Deployment/druid-hooks"]), fmt.Sprint(got["CompositeController/druid-hooks"])
-	for _, want := range []string{" image:registry.example/hooks@" + digest, "/image:registry.example/hooks@" + digest, "pool:system", "secretName:cert", "namespace:data"} {
+	for _, want := range []string{" image:registry.example/hooks@" + digest, "/image:registry.example/hooks@" + digest, "pool:system",
+		"secretName:cert", "namespace:data"} {
 		assert.Contains(t, deployment, want)
 	}
 	assert.Contains(t, controller, "url:https://druid-hooks.data.svc:8080/finalize")
@@ -108,7 +109,8 @@ func TestHelmUninstallKeepsTheClusters(t *testing.T) {
 	mustRun(t, tools.Helm, access, "uninstall", "druid-hooks", "--namespace=druid-hooks")
 
 	assert.Empty(t, mustRun(t, tools.Kubectl, access, "get", "compositecontrollers,deployments", "--all-namespaces", "--output=name"))
-	assert.Empty(t, mustRun(t, tools.Kubectl, access, "get", "druidcluster/wiki", "crd/druidclusters.druid-hooks.dev", "--output=jsonpath={.items[*].metadata.deletionTimestamp}"))
+	assert.Empty(t, mustRun(t, tools.Kubectl, access, "get", "druidcluster/wiki", "crd/druidclusters.druid-hooks.dev",
+		"--output=jsonpath={.items[*].metadata.deletionTimestamp}"))
 	mustRun(t, tools.Helm, install...)
 }
 

@@ -20,7 +20,8 @@ func TestTheRoleCoversEveryChildAndLookUp(t *testing.T) {
 	require.NoError(t, yaml.UnmarshalStrict(first, &role))
 	verbs := func(apiVersion, resource string) (allowed []string) {
 		for _, rule := range role.Rules {
-			if slices.Contains(rule.APIGroups, schema.FromAPIVersionAndKind(apiVersion, "").Group) && slices.Contains(rule.Resources, resource) {
+			if slices.Contains(rule.APIGroups, schema.FromAPIVersionAndKind(apiVersion, "").Group) &&
+				slices.Contains(rule.Resources, resource) {
 				allowed = append(allowed, rule.Verbs...)
 			}
 		}
@@ -35,7 +36,8 @@ func TestTheRoleCoversEveryChildAndLookUp(t *testing.T) {
 	require.NoError(t, yaml.Unmarshal(read(t, "manifests/base/compositecontroller.yaml"), &controller))
 	require.NotEmpty(t, controller.Spec.ChildResources)
 	for _, child := range controller.Spec.ChildResources {
-		assert.Subset(t, verbs(child.APIVersion, child.Resource), []string{"get", "list", "watch", "create", "update", "delete"}, child.Resource)
+		assert.Subset(t, verbs(child.APIVersion, child.Resource), []string{"get", "list", "watch", "create", "update", "delete"},
+			child.Resource)
 	}
 
 	parent, err := yaml.YAMLToJSON(read(t, "examples/smallest.yaml"))

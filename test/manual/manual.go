@@ -42,7 +42,8 @@ func Pages(root string) ([]Page, error) {
 		page := Page{Path: strings.TrimPrefix(path, root+"/"), Prose: fence.ReplaceAllString(string(data), "")}
 		for _, match := range fence.FindAllStringSubmatch(string(data), -1) {
 			text := strings.ReplaceAll("\n"+match[4], "\n"+match[1], "\n")[1:]
-			page.Blocks = append(page.Blocks, Block{Language: match[2], NeedsCluster: strings.Contains(match[3], "needs a cluster"), Text: text})
+			page.Blocks = append(page.Blocks, Block{Language: match[2], NeedsCluster: strings.Contains(match[3], "needs a cluster"),
+				Text: text})
 		}
 		pages = append(pages, page)
 	}

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -95,11 +96,13 @@ func TestEveryCommandThatNeedsNoClusterRuns(t *testing.T) {
 				}
 				// curl may reach only the hook that this test serves.
 				require.True(t, !strings.Contains(line, "curl ") || strings.Contains(line, "127.0.0.1:8080"), line)
-				command := exec.CommandContext(t.Context(), "bash", "-o", "pipefail", "-c", strings.ReplaceAll(line, "127.0.0.1:8080", address))
+				command := exec.CommandContext(t.Context(), "bash", "-o", "pipefail", "-c",
+					strings.ReplaceAll(line, "127.0.0.1:8080", address))
 				command.Dir, command.Env = dir, append(os.Environ(), "NO_PROXY=*", "PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"))
 				output, err := command.CombinedOutput()
 				// plan exits with 2 for a change.
-				if exit := new(*exec.ExitError); errors.As(err, exit) && (*exit).ExitCode() == 2 && strings.Contains(line, "druid-hooks plan") {
+				if exit := new(*exec.ExitError); errors.As(err, exit) && (*exit).ExitCode() == 2 &&
+					strings.Contains(line, "druid-hooks plan") {
 					err = nil
 				}
 				assert.NoError(t, err, "%s\n%s", line, output)
@@ -141,7 +144,8 @@ func TestEveryLinkResolves(t *testing.T) {
 			}
 			var anchors []string
 			for _, title := range heading.FindAllStringSubmatch(read(t, target), -1) {
-				anchors = append(anchors, strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(title[1]), ""), " ", "-"))
+				anchors = append(anchors, strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(title[1]), ""),
+					" ", "-"))
 			}
 			assert.Contains(t, anchors, match[2], target)
 		}
@@ -157,7 +161,7 @@ func TestTroubleshootingCoversEveryReason(t *testing.T) {
 	sources, err := filepath.Glob(filepath.Join(root, "hooks", "*", "*.go"))
 	require.NoError(t, err)
 	page, found := read(t, "docs/troubleshooting.md"), 0
-	for _, source := range sources {
+	for _, source := range slices.DeleteFunc(sources, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
 		for _, match := range reason.FindAllStringSubmatch(read(t, strings.TrimPrefix(source, root+"/")), -1) {
 			found++
 			assert.True(t, strings.Contains(page, "`"+match[1]+"`"), "%s reports %s", source, match[1])

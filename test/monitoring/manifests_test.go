@@ -77,7 +77,8 @@ func TestEachPodMonitorSelectsOnePodAndItsPort(t *testing.T) {
 	require.Empty(t, faults)
 	rendered, _ := render.All(cluster, "druid-hooks:test")
 	pods := map[string]corev1.PodTemplateSpec{}
-	for _, d := range slices.Concat(built[appsv1.Deployment](t, monitoring.Dir, "Deployment"), built[appsv1.Deployment](t, "manifests/base", "Deployment")) {
+	for _, d := range slices.Concat(built[appsv1.Deployment](t, monitoring.Dir, "Deployment"),
+		built[appsv1.Deployment](t, "manifests/base", "Deployment")) {
 		pods[d.Name] = d.Spec.Template
 	}
 	for _, object := range rendered.Shared {
@@ -99,7 +100,9 @@ func TestEachPodMonitorSelectsOnePodAndItsPort(t *testing.T) {
 		for name, pod := range pods {
 			if labels.SelectorFromSet(monitor.Spec.Selector.MatchLabels).Matches(labels.Set(pod.Labels)) {
 				scraped = append(scraped, name)
-				assert.True(t, slices.ContainsFunc(pod.Spec.Containers[0].Ports, func(p corev1.ContainerPort) bool { return p.Name == monitor.Spec.PodMetricsEndpoints[0].Port }), name)
+				assert.True(t, slices.ContainsFunc(pod.Spec.Containers[0].Ports, func(p corev1.ContainerPort) bool {
+					return p.Name == monitor.Spec.PodMetricsEndpoints[0].Port
+				}), name)
 			}
 		}
 	}

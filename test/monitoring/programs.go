@@ -40,7 +40,8 @@ func KubeStateMetrics(ctx context.Context) (string, error) {
 	dir, err := tools.Cached(ctx, "kube-state-metrics-"+KubeStateMetricsVersion, func(dir string) error {
 		fmt.Fprintln(os.Stderr, "building kube-state-metrics in", dir)
 		// Kubernetes' packages compile sooner unoptimised, and the tests do not need their speed.
-		cmd := exec.CommandContext(ctx, "go", "install", "-gcflags=k8s.io/...=-N -l -dwarf=false", "-ldflags=-w", "k8s.io/kube-state-metrics/v2@"+KubeStateMetricsVersion)
+		cmd := exec.CommandContext(ctx, "go", "install", "-gcflags=k8s.io/...=-N -l -dwarf=false", "-ldflags=-w",
+			"k8s.io/kube-state-metrics/v2@"+KubeStateMetricsVersion)
 		cmd.Env = append(os.Environ(), "GOBIN="+dir)
 		if output, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("building kube-state-metrics: %w\n%s", err, output)

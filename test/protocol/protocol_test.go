@@ -51,7 +51,8 @@ func serve(t *testing.T) (address string, server *process.Process) {
 }
 
 func curl(t *testing.T, args ...string) (body, code string) {
-	output, err := exec.CommandContext(t.Context(), "curl", append([]string{"-sS", "--noproxy", "*", "-w", "%{http_code}"}, args...)...).Output()
+	output, err := exec.CommandContext(t.Context(), "curl",
+		append([]string{"-sS", "--noproxy", "*", "-w", "%{http_code}"}, args...)...).Output()
 	require.NoError(t, err)
 	return string(output[:len(output)-3]), string(output[len(output)-3:])
 }
@@ -127,14 +128,17 @@ func TestExitCodes(t *testing.T) {
 		says  string
 	}{
 		"render from standard input": {text, []string{"render", "-"}, 0, "kind: StatefulSet"},
-		"render of a bad spec":       {strings.Replace(text, "73Gi", "73GB", 1), []string{"render", "-"}, 1, "spec.groups.cold.volumes.data.size"},
-		"render of no file":          {"", []string{"render", "absent.yaml"}, 1, "absent.yaml"},
-		"an unknown format":          {"", []string{"render", "-o", "xml", path}, 1, "yaml, json"},
-		"a plan with no change":      {text, []string{"plan", path, "-"}, 0, "no change"},
-		"a plan with a change":       {strings.Replace(text, "73Gi", "74Gi", 1), []string{"plan", "-o", "json", path, "-"}, 2, `"to": "74Gi"`},
-		"a plan with a refusal":      {strings.Replace(text, "73Gi", "70Gi", 1), []string{"plan", "-o", "markdown", path, "-"}, 3, "**Refused**"},
-		"a plan of one file":         {"", []string{"plan", path}, 1, "OLD and NEW"},
-		"the version":                {"", []string{"version"}, 0, "druid-hooks "},
+		"render of a bad spec": {strings.Replace(text, "73Gi", "73GB", 1), []string{"render", "-"}, 1,
+			"spec.groups.cold.volumes.data.size"},
+		"render of no file":     {"", []string{"render", "absent.yaml"}, 1, "absent.yaml"},
+		"an unknown format":     {"", []string{"render", "-o", "xml", path}, 1, "yaml, json"},
+		"a plan with no change": {text, []string{"plan", path, "-"}, 0, "no change"},
+		"a plan with a change": {strings.Replace(text, "73Gi", "74Gi", 1), []string{"plan", "-o", "json", path, "-"}, 2,
+			`"to": "74Gi"`},
+		"a plan with a refusal": {strings.Replace(text, "73Gi", "70Gi", 1), []string{"plan", "-o", "markdown", path, "-"}, 3,
+			"**Refused**"},
+		"a plan of one file": {"", []string{"plan", path}, 1, "OLD and NEW"},
+		"the version":        {"", []string{"version"}, 0, "druid-hooks "},
 	} {
 		t.Run(name, func(t *testing.T) {
 			stdout, stderr, code := run(t, test.stdin, test.args...)

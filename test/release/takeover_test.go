@@ -107,7 +107,8 @@ func TestNewerOutputWaitsThroughEditsThatDoNotReachItsPods(t *testing.T) {
 		"a disk's size":          {edit: `groups: {middlemanager: {volumes: {data: {size: 99Gi}}}}`},
 		"a count":                {`groups: {broker: {replicas: 3}}`, []string{"start broker-2"}},
 		"a preset that the group hot does not use": {`size: medium`, pods("restart", "cold-1", "cold-0", "middlemanager-1",
-			"middlemanager-0", "broker-1", "broker-0", "router-1", "router-0", "overlord-1", "overlord-0", "coordinator-1", "coordinator-0")},
+			"middlemanager-0", "broker-1", "broker-0", "router-1", "router-0", "overlord-1", "overlord-0", "coordinator-1",
+			"coordinator-0")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

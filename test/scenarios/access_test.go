@@ -56,6 +56,8 @@ func TestAnExposedClusterIsSecuredAndThenClosed(t *testing.T) {
 	assertNothingReplaced := s.remember()
 	s.edit(`{services: null, ingress: null, networkPolicy: {disabled: true, clients: null}}`)
 	eventually(s, "the Router's Service", "ClusterIP  https", router)
-	eventually(s, "Ingresses and NetworkPolicies", "", func() string { return strings.TrimSpace(s.kubectl("get", "ingresses,networkpolicies", "-o", "name")) })
+	eventually(s, "Ingresses and NetworkPolicies", "", func() string {
+		return strings.TrimSpace(s.kubectl("get", "ingresses,networkpolicies", "-o", "name"))
+	})
 	assertNothingReplaced()
 }

@@ -51,7 +51,8 @@ webhooks:
 		s.Name, webhook.URL, base64.StdEncoding.EncodeToString(authority), rule)))
 
 	trial := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Name: "trial"}}
-	trial.Spec.Template.Spec = corev1.PodSpec{RestartPolicy: corev1.RestartPolicyNever, Containers: []corev1.Container{{Name: "trial", Image: "trial"}}}
+	trial.Spec.Template.Spec = corev1.PodSpec{RestartPolicy: corev1.RestartPolicyNever,
+		Containers: []corev1.Container{{Name: "trial", Image: "trial"}}}
 	eventually(s, "the webhook is in force", true, func() bool {
 		must(s.Client.BatchV1().Jobs(s.Name).Create(s.ctx, trial, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}))(s)
 		return inForce.Load()

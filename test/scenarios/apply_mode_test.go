@@ -16,7 +16,8 @@ func TestServerSideApplyHoldsBackAllButClaimsAndTeardown(t *testing.T) {
 	needLocal(t)
 	t.Parallel()
 	serverSide := true
-	s := newScenario(t, ownEnv(t, harness.Options{BeforeMetacontroller: func(_ context.Context, _ *harness.Env, options *metacontroller.Options) error {
+	s := newScenario(t, ownEnv(t, harness.Options{BeforeMetacontroller: func(_ context.Context, _ *harness.Env,
+		options *metacontroller.Options) error {
 		options.ServerSideApply = serverSide
 		return nil
 	}}))

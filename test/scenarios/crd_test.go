@@ -17,7 +17,8 @@ import (
 // offer sends a cluster to the API server and stores nothing.
 func (s *scenario) offer(spec string) error {
 	cluster := must(controlplane.Decode(s.manifest(spec)))(s)[0]
-	_, err := s.Clusters().Create(s.ctx, cluster, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: metav1.FieldValidationStrict})
+	_, err := s.Clusters().Create(s.ctx, cluster, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll},
+		FieldValidation: metav1.FieldValidationStrict})
 	return err
 }
 
@@ -31,16 +32,20 @@ func TestCRDRules(t *testing.T) {
 		{`groups: {broker: {replicas: 2}}`, `groups: {broker: {replica: 2}}`, `unknown field "spec.groups.broker.replica"`},
 		{`groups: {cold: {role: historical}}`, `groups: {cold: {role: peon}}`, "spec.groups.cold.role: Unsupported value"},
 		{`zookeeper: {replicas: 3}`, `zookeeper: {replicas: 2}`, "spec.zookeeper.replicas: Unsupported value"},
-		{`zookeeper: {connect: "zk:2181"}`, `zookeeper: {connect: "zk:2181", replicas: 3}`, "only one of connect, connectFrom and replicas"},
+		{`zookeeper: {connect: "zk:2181"}`, `zookeeper: {connect: "zk:2181", replicas: 3}`,
+			"only one of connect, connectFrom and replicas"},
 		{`zookeeper: {connectFrom: ` + key + `}`, `zookeeper: {connectFrom: {}}`, "either secretKeyRef or configMapKeyRef"},
-		{`metadataStore: {derby: {}}`, `metadataStore: {derby: {}, mysql: {host: h, user: u}}`, "exactly one of postgresql, mysql and derby"},
+		{`metadataStore: {derby: {}}`, `metadataStore: {derby: {}, mysql: {host: h, user: u}}`,
+			"exactly one of postgresql, mysql and derby"},
 		{`metadataStore: {mysql: {host: h, userFrom: ` + key + `}}`, `metadataStore: {mysql: {host: h}}`, "either user or userFrom"},
 		{`deepStorage: {volume: {size: 5Gi}}`, `deepStorage: {}`, "exactly one of s3, gcs, azure, hdfs and volume"},
 		{`deepStorage: {volume: {claimName: c}}`, `deepStorage: {volume: {claimName: c, size: 5Gi}}`, "do not apply to your own claim"},
-		{`deepStorage: {s3: {bucket: b}}`, `deepStorage: {s3: {bucket: b, accessKeyFrom: ` + key + `}}`, "both accessKeyFrom and secretKeyFrom"},
+		{`deepStorage: {s3: {bucket: b}}`, `deepStorage: {s3: {bucket: b, accessKeyFrom: ` + key + `}}`,
+			"both accessKeyFrom and secretKeyFrom"},
 		{
 			`deepStorage: {azure: {account: a, container: c, keyFrom: ` + key + `}}`,
-			`deepStorage: {azure: {account: a, container: c, keyFrom: ` + key + `, sasTokenFrom: ` + key + `}}`, "only one of keyFrom and sasTokenFrom",
+			`deepStorage: {azure: {account: a, container: c, keyFrom: ` + key + `, sasTokenFrom: ` + key + `}}`,
+			"only one of keyFrom and sasTokenFrom",
 		},
 		{`jars: [{name: a.jar, image: i, path: /a.jar}]`, `jars: [{name: a.jar}]`, "either url and sha256, or image and path"},
 		{`configFilesFrom: [{secret: {name: a}}]`, `configFilesFrom: [{}]`, "either configMap or secret"},
@@ -52,7 +57,8 @@ func TestCRDRules(t *testing.T) {
 		assert.NoError(t, s.offer(c.accepted), c.accepted)
 		assert.ErrorContains(t, s.offer(c.refused), c.message, c.refused)
 	}
-	assert.NoError(t, s.offer(`{properties: {a: 1, b: true, c: [x]}, groups: {broker: {resources: {requests: {cpu: 0.5}}}}}`), "values need no quotes")
+	assert.NoError(t, s.offer(`{properties: {a: 1, b: true, c: [x]}, groups: {broker: {resources: {requests: {cpu: 0.5}}}}}`),
+		"values need no quotes")
 	assert.ErrorContains(t, s.beside("1wiki").offer(`{}`), "metadata.name must start with a letter")
 }
 

@@ -113,7 +113,9 @@ spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`,
 			s.edit(`groups: {cold: {replicas: 1}, middlemanager: {replicas: 0}}`)
 			s.replicasBecome("wiki-middlemanager", 0)
 			s.edit(`groups: {middlemanager: null}`)
-			eventually(s, "unused claims", []string{"data-wiki-cold-1", "data-wiki-middlemanager-0"}, func() []string { return s.status().UnusedClaims })
+			eventually(s, "unused claims", []string{"data-wiki-cold-1", "data-wiki-middlemanager-0"}, func() []string {
+				return s.status().UnusedClaims
+			})
 			s.converged()
 
 			s.remove(propagation)

@@ -17,9 +17,10 @@ func TestRefusedVolumeChanges(t *testing.T) {
 		before, after string
 		mentions      []string
 	}{
-		"shrink":              {"{size: 73Gi}", "{size: 72Gi}", []string{"73Gi", "72Gi"}},
-		"another class":       {"{storageClassName: standard}", "{storageClassName: fixed}", []string{"standard", "fixed"}},
-		"another access mode": {"{accessModes: [ReadWriteOnce]}", "{accessModes: [ReadWriteMany]}", []string{"ReadWriteOnce", "ReadWriteMany"}},
+		"shrink":        {"{size: 73Gi}", "{size: 72Gi}", []string{"73Gi", "72Gi"}},
+		"another class": {"{storageClassName: standard}", "{storageClassName: fixed}", []string{"standard", "fixed"}},
+		"another access mode": {"{accessModes: [ReadWriteOnce]}", "{accessModes: [ReadWriteMany]}",
+			[]string{"ReadWriteOnce", "ReadWriteMany"}},
 		"class cannot expand": {"{size: 73Gi, storageClassName: fixed}", "{size: 74Gi}", []string{"73Gi", "74Gi", "fixed"}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -112,7 +112,8 @@ func TestKillsAtEachStep(t *testing.T) {
 			assertNothingReplaced, claims := s.remember(), s.claimUIDs()
 			s.resize("cold", "74Gi")
 			settle()
-			k.struck("growth", "UPDATE persistentvolumeclaims/data-wiki-cold-1", "DELETE statefulsets/wiki-cold", "CREATE statefulsets/wiki-cold")
+			k.struck("growth", "UPDATE persistentvolumeclaims/data-wiki-cold-1", "DELETE statefulsets/wiki-cold",
+				"CREATE statefulsets/wiki-cold")
 			s.grown("wiki-cold", "74Gi", 2)
 			assertNothingReplaced()
 

@@ -35,7 +35,8 @@ func underRoles(ctx context.Context, env *harness.Env, options *metacontroller.O
 	if err != nil {
 		return err
 	}
-	token, err := env.Client.CoreV1().ServiceAccounts("metacontroller").CreateToken(ctx, "metacontroller", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+	token, err := env.Client.CoreV1().ServiceAccounts("metacontroller").CreateToken(ctx, "metacontroller", &authenticationv1.TokenRequest{},
+		metav1.CreateOptions{})
 	if err != nil {
 		return err
 	}
@@ -102,7 +103,9 @@ func TestBehindTLSAndAToken(t *testing.T) {
 				}
 			}
 			objects := strings.Split(options.Manifest, "\n---\n")
-			options.Manifest = objects[slices.IndexFunc(objects, func(o string) bool { return strings.Contains(o, "\nkind: CompositeController\n") })]
+			options.Manifest = objects[slices.IndexFunc(objects, func(o string) bool {
+				return strings.Contains(o, "\nkind: CompositeController\n")
+			})]
 			options.HookURL = "https://" + env.HookAddress
 			return underRoles(ctx, env, options, "metacontroller.yaml", "metacontroller-secrets.yaml")
 		},

@@ -71,7 +71,8 @@ func TestABadSpecChangesNothing(t *testing.T) {
 		mentions         []string
 	}{
 		"two faults at once": {
-			spec: coldTier, edit: `{properties: {druid.host: fixed}, groups: {broker: null}}`, undo: `{properties: null, groups: {broker: {}}}`,
+			spec: coldTier, edit: `{properties: {druid.host: fixed}, groups: {broker: null}}`,
+			undo:     `{properties: null, groups: {broker: {}}}`,
 			mentions: []string{"druid.host", "broker"},
 		},
 		"selector label": {
@@ -79,15 +80,18 @@ func TestABadSpecChangesNothing(t *testing.T) {
 			mentions: []string{"podTemplate", "app.kubernetes.io/instance"},
 		},
 		"role of a live group": {
-			spec: `groups: {middlemanager: {}}`, edit: `groups: {middlemanager: {role: indexer}}`, undo: `groups: {middlemanager: {role: null}}`,
+			spec: `groups: {middlemanager: {}}`, edit: `groups: {middlemanager: {role: indexer}}`,
+			undo:     `groups: {middlemanager: {role: null}}`,
 			mentions: []string{"spec.groups.middlemanager.role", "indexer"},
 		},
 		"dropped metadata store": {
-			spec: everyRole, edit: `{metadataStore: null, groups: {overlord: null}}`, undo: `{metadataStore: {postgresql: {host: pg, user: druid}}, groups: {overlord: {}}}`,
+			spec: everyRole, edit: `{metadataStore: null, groups: {overlord: null}}`,
+			undo:     `{metadataStore: {postgresql: {host: pg, user: druid}}, groups: {overlord: {}}}`,
 			mentions: []string{"spec.metadataStore"},
 		},
 		"renamed holder of Derby": {
-			spec: coldTier, edit: `groups: {coordinator: null, master: {role: coordinator}}`, undo: `groups: {coordinator: {}, master: null}`,
+			spec: coldTier, edit: `groups: {coordinator: null, master: {role: coordinator}}`,
+			undo:     `groups: {coordinator: {}, master: null}`,
 			mentions: []string{"spec.groups.master", "empty Derby"},
 		},
 	} {

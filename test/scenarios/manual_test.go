@@ -40,7 +40,8 @@ func TestTheManualsCommandsWork(t *testing.T) {
 					continue
 				}
 				command := exec.CommandContext(s.ctx, "bash", "-o", "pipefail", "-c", line)
-				command.Dir, command.Env = dir, append(os.Environ(), "KUBECONFIG="+kubeconfig, "PATH="+path, "DRUID_HOOKS_IMAGE="+harness.Image)
+				command.Dir, command.Env = dir, append(os.Environ(), "KUBECONFIG="+kubeconfig, "PATH="+path,
+					"DRUID_HOOKS_IMAGE="+harness.Image)
 				output, err := command.CombinedOutput()
 				if command.ProcessState.ExitCode() != 2 || !strings.Contains(line, "druid-hooks plan") {
 					require.NoError(t, err, "%s: %s\n%s", page.Path, line, output)

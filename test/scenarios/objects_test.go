@@ -193,7 +193,8 @@ func (s *scenario) unfinishedWork() error {
 	s.t.Helper()
 	for _, set := range s.sets() {
 		want, got := *set.Spec.Replicas, set.Status
-		if metav1.GetControllerOf(&set) != nil && (got.ObservedGeneration != set.Generation || got.Replicas != want || got.ReadyReplicas != want || got.UpdatedReplicas != want) {
+		if metav1.GetControllerOf(&set) != nil && (got.ObservedGeneration != set.Generation || got.Replicas != want ||
+			got.ReadyReplicas != want || got.UpdatedReplicas != want) {
 			return fmt.Errorf("%s has not settled at %d replicas: %+v", set.Name, want, got)
 		}
 	}

@@ -100,7 +100,8 @@ func repairAClusterThatNeverStarted(s *scenario) {
 
 func TestAMoveAwayFromADeadDatabase(t *testing.T) {
 	s := begin(t)
-	s.create(`{metadataStore: {postgresql: {host: old-database, user: druid}}, deepStorage: {s3: {bucket: segments, region: eu-west-1}}, ` + coldTier + `}`)
+	s.create(`{metadataStore: {postgresql: {host: old-database, user: druid}}, deepStorage: {s3: {bucket: segments, region: eu-west-1}}, ` +
+		coldTier + `}`)
 	s.hold(node.Unready, node.ConfigContains("old-database"))
 	// The Historicals come first in a rollout, and cannot start without a Coordinator.
 	letHistoricalsStart := s.hold(node.Unready, func(pod *corev1.Pod, config string) bool {

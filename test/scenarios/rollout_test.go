@@ -34,7 +34,8 @@ func TestUpgradeAndDowngradeOrder(t *testing.T) {
 
 	s.converged()
 	// The cluster's podTemplate reaches ZooKeeper too; its version does not.
-	assert.Equal(t, []string{"zookeeper-0", "cold-1", "cold-0", "hot-0", "middlemanager-0", "indexer-0", "broker-0", "router-0", "overlord-0", "coordinator-0"}, upgrade.stopped())
+	assert.Equal(t, []string{"zookeeper-0", "cold-1", "cold-0", "hot-0", "middlemanager-0", "indexer-0", "broker-0", "router-0",
+		"overlord-0", "coordinator-0"}, upgrade.stopped())
 	upgrade.assertOneAtATime()
 	assert.Equal(t, "data", s.pod("wiki-cold-0").Labels["team"])
 	for _, old := range before {
@@ -48,7 +49,8 @@ func TestUpgradeAndDowngradeOrder(t *testing.T) {
 	s.edit(`version: 33.0.0`)
 
 	s.converged()
-	assert.Equal(t, []string{"coordinator-0", "overlord-0", "router-0", "broker-0", "indexer-0", "middlemanager-0"}, downgrade.stopped()[:6])
+	assert.Equal(t, []string{"coordinator-0", "overlord-0", "router-0", "broker-0", "indexer-0", "middlemanager-0"},
+		downgrade.stopped()[:6])
 	assert.Len(t, downgrade.stopped(), 9)
 	downgrade.assertOneAtATime()
 	eventually(s, "ConfigMaps", configMaps, s.configMapCount)

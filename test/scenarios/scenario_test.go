@@ -92,7 +92,8 @@ func (s *scenario) manifest(spec string) string {
 	s.check(yaml.Unmarshal([]byte(baseSpec), &base))
 	s.check(yaml.UnmarshalStrict([]byte(spec), &own))
 	return string(must(yaml.Marshal(map[string]any{
-		"apiVersion": "druid-hooks.dev/v1", "kind": "DruidCluster", "metadata": map[string]any{"name": s.cluster}, "spec": overlay(base, own),
+		"apiVersion": "druid-hooks.dev/v1", "kind": "DruidCluster", "metadata": map[string]any{"name": s.cluster},
+		"spec": overlay(base, own),
 	}))(s))
 }
 
@@ -207,7 +208,8 @@ func (s *scenario) linger() {
 	for range 2 {
 		time.Sleep(time.Second)
 		// Metacontroller puts this back at the end of its next sync, and the hook never reads it.
-		must(s.Clusters().Patch(s.ctx, s.cluster, types.MergePatchType, []byte(`{"status":{"pods":null}}`), metav1.PatchOptions{}, "status"))(s)
+		must(s.Clusters().Patch(s.ctx, s.cluster, types.MergePatchType, []byte(`{"status":{"pods":null}}`), metav1.PatchOptions{},
+			"status"))(s)
 		s.provokeSync()
 		eventually(s, "a sync has ended", true, func() bool { return s.status().Pods != "" })
 	}

@@ -16,7 +16,8 @@ func TestAClusterMovesToAnotherShardWithItsPodsAndDisks(t *testing.T) {
 	needLocal(t)
 	t.Parallel()
 	shard := "a"
-	s := newScenario(t, ownEnv(t, harness.Options{BeforeMetacontroller: func(_ context.Context, _ *harness.Env, options *metacontroller.Options) error {
+	s := newScenario(t, ownEnv(t, harness.Options{BeforeMetacontroller: func(_ context.Context, _ *harness.Env,
+		options *metacontroller.Options) error {
 		options.Manifest = strings.NewReplacer(
 			"name: druid-hooks\n", "name: druid-hooks-"+shard+"\n",
 			"resource: druidclusters\n", "resource: druidclusters\n    labelSelector: {matchLabels: {shard: "+shard+"}}\n",

@@ -116,7 +116,8 @@ func (s *simulation) checkMidDrain(next *object) {
 		}
 		for _, server := range r.task.Plan.Decommission.Leaving {
 			p := s.pods[task.PodOf(server)]
-			if p.serving() && len(s.onlyCopies(p.server)) > 0 && p.ordinal >= w.groups[strings.TrimPrefix(p.set, clusterName+"-")].replicas {
+			if p.serving() && len(s.onlyCopies(p.server)) > 0 &&
+				p.ordinal >= w.groups[strings.TrimPrefix(p.set, clusterName+"-")].replicas {
 				s.fail(checkDrain, "a pod of %s is freed to restart while %s drains", next, p.name)
 			}
 		}

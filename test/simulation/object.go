@@ -44,7 +44,8 @@ var (
 		"druidclusters": kindParent, "statefulsets": kindSet, "services": kindService, "configmaps": kindConfigMap,
 		"serviceaccounts": kindAccount, "poddisruptionbudgets": kindBudget, "jobs": kindJob, "roles": kindRole,
 		"rolebindings": kindBinding, "persistentvolumeclaims": kindClaim, "storageclasses": kindClass, "networkpolicies": kindPolicy,
-		"resourcequotas": kindQuota, "deployments": kindDeployment, "ingresses": "Ingress", "horizontalpodautoscalers": "HorizontalPodAutoscaler",
+		"resourcequotas": kindQuota, "deployments": kindDeployment, "ingresses": "Ingress",
+		"horizontalpodautoscalers": "HorizontalPodAutoscaler",
 	}
 	allKinds   = slices.Sorted(maps.Values(kindsByResource))
 	childKinds = []string{

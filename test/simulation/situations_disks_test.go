@@ -123,7 +123,8 @@ func TestSituationsOfZooKeeper(t *testing.T) {
 			s.untilMarked("zookeeper", api.NextMembersMark)
 			s.sync(3)
 			another := func(role *object) bool { return role.isTask(task.KindEnsemble) && role.Name != first.Name }
-			s.wants("the same step is a new task", s.store[kindRole][first.Name] == nil || slices.ContainsFunc(s.store[kindRole].sorted(), another))
+			s.wants("the same step is a new task", s.store[kindRole][first.Name] == nil ||
+				slices.ContainsFunc(s.store[kindRole].sorted(), another))
 		},
 		"a new ensemble does not start on a list that was not seen": func(s script) {
 			s.holdCaches(kindConfigMap)

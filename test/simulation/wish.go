@@ -147,7 +147,8 @@ func (g groupWish) spec() api.GroupSpec {
 	if g.gibibytes > 0 {
 		data := api.VolumeSpec{Size: api.Quantity(g.size()), StorageClassName: &g.class}
 		if g.upTo > 0 {
-			data.AutoGrow = &api.AutoGrowSpec{UpTo: api.Quantity(new(g.ceiling()).String()), MinInterval: api.Duration(growthInterval.String())}
+			data.AutoGrow = &api.AutoGrowSpec{UpTo: api.Quantity(new(g.ceiling()).String()),
+				MinInterval: api.Duration(growthInterval.String())}
 		}
 		spec.Volumes[api.DataVolume] = data
 	}

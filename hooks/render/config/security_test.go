@@ -18,7 +18,9 @@ func TestOnlyTheCoordinatorGetsTheAdminsPassword(t *testing.T) {
 	for _, role := range []api.Role{api.Coordinator, api.Broker, api.Router, api.Historical, api.MiddleManager} {
 		built := configOf(t, role, secured)
 		reads := func(key string) bool {
-			return slices.ContainsFunc(built.Env, func(v corev1.EnvVar) bool { return v.ValueFrom != nil && v.ValueFrom.SecretKeyRef.Key == key })
+			return slices.ContainsFunc(built.Env, func(v corev1.EnvVar) bool {
+				return v.ValueFrom != nil && v.ValueFrom.SecretKeyRef.Key == key
+			})
 		}
 		assert.True(t, reads("internal"), role)
 		assert.Equal(t, role == api.Coordinator, reads("admin"), role)
