@@ -44,14 +44,20 @@ func TestAZoneRestartsAtOnce(t *testing.T) {
 	require.NoError(t, err)
 
 	c.underQueries(t, []*dataset{edits}, func() {
-		c.edit(t, "groups: {zone-a: {restartedAt: now}, zone-b: {restartedAt: now}, zone-c: {restartedAt: now}}")
-		c.waitReady(t)
+		c.edit(t, "restartedAt: now")
+		// The worker is next, so the one Broker's turn is still far off.
+		for _, pod := range []string{"wiki-zone-c-0", "wiki-zone-c-1"} {
+			c.waitStarts(t, pod, 2)
+			c.waitPodReady(t, pod)
+		}
 	})
 
 	// The first pod tries the change alone.
 	assert.Equal(t, []string{
 		"wiki-zone-a-1", "wiki-zone-a-0", "wiki-zone-b-0 wiki-zone-b-1", "wiki-zone-c-0 wiki-zone-c-1",
-	}, downTogether(history.Events()))
+	}, downTogether(slices.DeleteFunc(history.Events(), func(e harness.PodEvent) bool {
+		return !strings.HasPrefix(e.Pod.Name, "wiki-zone-")
+	})))
 	c.waitNoneDecommissioning(t)
 	c.assertHealthyHistory(t)
 }
