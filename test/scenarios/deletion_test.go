@@ -3,7 +3,6 @@ package scenarios
 import (
 	"fmt"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -157,10 +156,13 @@ func TestANamespaceCanBeDeleted(t *testing.T) {
 	s := beginAnywhere(t)
 	s.expectedRejection = "because it is being terminated"
 	s.create(`{volumeRetention: Delete, ` + coldTier + `}`)
-	s.Patience += time.Minute // the namespace controller backs off between its passes
 
 	s.check(s.Client.CoreV1().Namespaces().Delete(s.ctx, s.Name, metav1.DeleteOptions{}))
 
-	s.clusterGoes()
+	// The agent goes with the other pods. Without this, the Historicals would wait five minutes for it.
+	s.check(s.Client.CoreV1().Services(s.Name).Delete(s.ctx, "wiki-agent", metav1.DeleteOptions{}))
+	// Kubernetes deletes the pods first, and looks again only after half their grace period, or when the namespace changes.
 	s.podsGo()
+	must(s.Kubectl(s.ctx, "annotate", "namespace", s.Name, "look=again"))(s)
+	s.clusterGoes()
 }
