@@ -25,9 +25,11 @@ func startCommand(cluster *api.Cluster, role api.Role) []string {
 	if cluster.Spec.TLS != nil {
 		flags = append(flags, "--key-stores")
 	}
+	// Without ZooKeeper, Druid hangs as it stops, and these would have the rest of a long grace period to do so.
 	if role.IsWorker() {
-		// Without ZooKeeper, Druid hangs as it stops, and a worker would have the rest of its drain's time to do so.
 		flags = append(flags, "--stop-within="+(taskStop+serverStop).String())
+	} else if role == api.Historical {
+		flags = append(flags, "--stop-within="+(2*serverStop).String())
 	}
 	if flags == nil {
 		return []string{"java"}

@@ -172,8 +172,8 @@ func (c *cluster) waitStarts(t *testing.T, pod string, starts int) {
 	})
 }
 
-// In a namespace that is being deleted, ZooKeeper goes at the same time as the workers.
-func TestAWorkerStopsWithoutZooKeeper(t *testing.T) {
+// In a namespace that is being deleted, ZooKeeper goes at the same time as the other pods.
+func TestPodsStopWithoutZooKeeper(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, "wiki")
 	c.start(t, ownZooKeeper(""))
@@ -182,16 +182,19 @@ size: nano
 zookeeper: {connect: zookeeper:2181}
 monitoring: {disabled: true}
 deepStorage: {volume: {claimName: shared}}
-groups: {coordinator: {replicas: 0}, broker: {replicas: 0}, middlemanager: {}}`)
+groups: {coordinator: {replicas: 0}, broker: {replicas: 0}, middlemanager: {}, historical: {}}`)
 	require.NoError(t, c.ns.Apply(t.Context(), `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: shared},
   spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}}`))
 	c.waitPodReady(t, "wiki-middlemanager-0")
+	c.waitPodReady(t, "wiki-historical-0")
 	c.deletePods(t, "zookeeper")
 	c.waitGone(t, "zookeeper")
 
 	began := time.Now()
 	c.edit(t, "stopped: true")
-	c.ns.Patience = 12 * time.Minute // its grace period is 81
+	c.replacePods(t, "wiki-historical-0") // its grace period is 30 minutes
+	t.Logf("the Historical took %s to go", time.Since(began).Round(time.Second))
+	c.ns.Patience = 12 * time.Minute // the worker's is 81
 	c.waitGone(t, "wiki-middlemanager-0")
 	t.Logf("the worker took %s to go", time.Since(began).Round(time.Second))
 }
