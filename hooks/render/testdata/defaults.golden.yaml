@@ -1157,7 +1157,7 @@ metadata:
   annotations:
     druid-hooks.dev/inputs-checksum: 474fdb5f92.cbb6e0e891
     druid-hooks.dev/name-checksum: 89b4ae9743
-    druid-hooks.dev/template-checksum: 5ca86f3b3b
+    druid-hooks.dev/template-checksum: d9489664c8
     druid-hooks.dev/version: 33.0.0
   labels:
     app.kubernetes.io/component: historical
@@ -1257,6 +1257,11 @@ spec:
         - server
         - historical
         command:
+        - /druid/druid-hooks/druid-hooks
+        - pod
+        - start
+        - --stop-within=2m0s
+        - --
         - java
         env:
         - name: LC_ALL
