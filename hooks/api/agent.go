@@ -1,6 +1,10 @@
 package api
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // The hook and a cluster's agent talk through two of the cluster's ConfigMaps:
 // the hook writes Asks into one, and the agent writes a Report into the other.
@@ -17,6 +21,10 @@ const (
 	AgentPort = 8080
 	LeavePath = "/leave/"
 )
+
+// TimeToHandOff is the least that a drain must have left to ask a streaming task to hand off early.
+// One that is stopped while it reads resumes afterwards. One that is stopped as it begins to publish fails.
+const TimeToHandOff = 5 * time.Minute
 
 // AgentSpec is the process that lets the hook see inside Druid.
 type AgentSpec struct {
@@ -58,6 +66,8 @@ type AskedGroup struct {
 	Partition int32  `json:"partition,omitempty"`
 	// Unguarded says that its pods may go whatever they hold.
 	Unguarded bool `json:"unguarded,omitempty"`
+	// Hurried says that its workers' drainTimeout is below TimeToHandOff.
+	Hurried bool `json:"hurried,omitempty"`
 	// MostToMove is the most bytes of only copies that are moved off a Historical for its restart.
 	MostToMove int64 `json:"mostToMove,omitempty"`
 }

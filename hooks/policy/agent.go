@@ -97,6 +97,8 @@ func (v *View) askedGroup(g *Group, next Outcome) api.AskedGroup {
 	asked.Unguarded = !v.hasAgent() || rollout.PartialResults == api.Allow || skipsDrain
 	if g.Role == api.Historical {
 		asked.MostToMove = rollout.MaxBytesToMove
+	} else if timeout, ends := v.drainTimeoutOf(g); ends {
+		asked.Hurried = timeout < api.TimeToHandOff
 	}
 	if state := set.Annotations[api.RolloutMark]; (state == stepping || state == resuming) && !next.NewTemplate {
 		asked.Revision, asked.Partition = g.Live.Status.UpdateRevision, observe.PartitionOf(set.Spec.UpdateStrategy)

@@ -48,7 +48,8 @@ func (p *pass) drainWorkers(ctx context.Context) error {
 			p.Log.Warn().Err(err).Bool("enabled", enabled).Msg("cannot change a worker")
 		}
 	}
-	p.handoffs.Ask(calls, p.overlord, state, toDisable)
+	hurried := func(host string) bool { return p.groupOf(podOf(host)).Hurried }
+	p.handoffs.Ask(calls, p.overlord, state, slices.DeleteFunc(toDisable, hurried))
 	for _, q := range questions {
 		p.report.Answers = append(p.report.Answers, p.answerWorkers(q, state, drained))
 	}

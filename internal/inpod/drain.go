@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/internal/druid"
 	"druid-hooks.dev/druid-hooks/internal/workers"
 )
@@ -42,7 +43,7 @@ func (d *Drain) await(ctx context.Context) error {
 	d.overlordSeen = d.Clock.Now()
 	deadline := d.overlordSeen.Add(d.Timeout)
 	for failures := 0; ; {
-		needed, overlordGone := d.consultOverlord(ctx)
+		needed, overlordGone := d.consultOverlord(ctx, deadline)
 		action := "disable"
 		if needed {
 			action = "enable"
@@ -73,13 +74,15 @@ func (d *Drain) await(ctx context.Context) error {
 
 // consultOverlord asks streams to hand off, and says whether a parallel task needs this worker for its subtasks.
 // It fails only once there is no hope of an Overlord.
-func (d *Drain) consultOverlord(ctx context.Context) (needed bool, gone error) {
+func (d *Drain) consultOverlord(ctx context.Context, deadline time.Time) (needed bool, gone error) {
 	leaving := []string{d.Host}
 	err := briefly(ctx, func(ctx context.Context) error {
 		state, err := workers.Read(ctx, d.Overlord)
 		if err == nil {
 			needed = state.Worker(d.Host) != nil && len(state.ToDisable(leaving)) == 0
-			d.handoffs.Ask(ctx, d.Overlord, state, leaving)
+			if deadline.Sub(d.Clock.Now()) >= api.TimeToHandOff {
+				d.handoffs.Ask(ctx, d.Overlord, state, leaving)
+			}
 		}
 		return err
 	})

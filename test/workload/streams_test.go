@@ -93,20 +93,30 @@ func (c *cluster) assertStreamResumes(t *testing.T, worker string) {
 	tasks := c.tasksOf(t, stream)
 	require.Len(t, tasks, 1)
 	id := tasks[0].ID
+	// A supervisor kills a task that goes away before it has said when it started.
+	c.eventually(t, func(ctx context.Context) error {
+		var status struct {
+			Payload struct{ ActiveTasks []struct{ StartTime string } }
+		}
+		err := c.call(ctx, c.router("/druid/indexer/v1/supervisor/"+stream.name+"/status"), nil, &status)
+		if active := status.Payload.ActiveTasks; err == nil && (len(active) != 1 || active[0].StartTime == "") {
+			err = fmt.Errorf("the supervisor knows %+v", active)
+		}
+		return err
+	})
 
-	// The drain asks the task to hand off early. While nothing is loaded, it cannot end.
-	c.pauseCoordination(t, true)
 	c.replacePods(t, worker)
-	c.waitPodReady(t, worker)
-	assert.Contains(t, get[[]string](t, c, "http://"+c.server(worker, api.MiddleManager)+"/druid/worker/v1/tasks"), id)
-	c.pauseCoordination(t, false)
 	c.produce(t, stream, after)
 	c.waitSums(t, stream)
 
-	// What is then published has every event once, too.
+	tasks = c.tasksOf(t, stream)
+	require.Len(t, tasks, 1, "the supervisor has started another task")
+	assert.Equal(t, id, tasks[0].ID)
+	assert.Equal(t, "RUNNING", tasks[0].StatusCode)
+	assert.Equal(t, []string{id}, get[[]string](t, c, "http://"+c.server(worker, api.MiddleManager)+"/druid/worker/v1/tasks"))
+
+	// What it then publishes has every event once, too.
 	require.NoError(t, c.call(t.Context(), c.router("/druid/indexer/v1/supervisor/"+stream.name+"/suspend"), object{}, &object{}))
-	for _, task := range c.tasksOf(t, stream) {
-		c.waitTaskSucceeds(t, task.ID)
-	}
+	c.waitTaskSucceeds(t, id)
 	c.waitSums(t, stream)
 }
