@@ -266,7 +266,7 @@ func TestADeletedHistoricalWithOnlyCopies(t *testing.T) {
 }
 
 func TestAWorkerWaitsForItsTasks(t *testing.T) {
-	for spec, restarts := range map[string]int{"": 0, "drainTimeout: 1h": 1} {
+	for spec, restarts := range map[string]int{"": 0, "drainTimeout: 1h": 1, "drainTimeout: 1m": 1} {
 		t.Run(spec, func(t *testing.T) {
 			f := fixture.Running(t, spec)
 			f.Agent = objecting("middlemanager", api.Obstacle{WaitingFor: "the task index_parallel_edits", Remaining: 1})
@@ -274,6 +274,8 @@ func TestAWorkerWaitsForItsTasks(t *testing.T) {
 			a := f.Converge()
 			a.RequireCondition(api.Ready, "False", "WaitingForTasks", "wiki-middlemanager-0", "index_parallel_edits")
 			assert.Equal(t, []string{"TasksRunning"}, a.Gates("middlemanager"))
+			hurried := slices.ContainsFunc(asksOf(t, a).Groups, func(g api.AskedGroup) bool { return g.Hurried })
+			assert.Equal(t, spec == "drainTimeout: 1m", hurried)
 
 			f.Wait(2 * time.Hour)
 			a = f.Converge()

@@ -3,6 +3,7 @@ package agent_test
 import (
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -199,6 +200,12 @@ func TestOnlyAReadingTaskIsAskedToHandOffAndOnlyOnce(t *testing.T) {
 		{ID: "b", Type: "index_kafka", Datasource: "edits", TaskGroup: 4, Publishing: true},
 	}
 	w.ask(api.MayRestart, "wiki-worker-0")
+	workers := &w.asks.Groups[slices.IndexFunc(w.asks.Groups, func(g api.AskedGroup) bool { return g.Role.IsWorker() })]
+	workers.Hurried = true
+	w.passes(4)
+	assert.Empty(t, w.overlord.Handoffs, "the drain would end as the task publishes")
+
+	workers.Hurried = false
 	assert.EqualValues(t, 2, w.passes(4).Answers[0].Remaining)
 	assert.Equal(t, []int{3}, w.overlord.Handoffs)
 }

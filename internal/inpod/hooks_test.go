@@ -1,6 +1,7 @@
 package inpod_test
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"io"
@@ -123,7 +124,7 @@ func TestDrain(t *testing.T) {
 	for name, test := range map[string]struct {
 		// task is the type of the worker's task, which runs until ends.
 		task                   string
-		ends, waits            time.Duration
+		ends, waits, timeout   time.Duration
 		overlordErr, workerErr error
 		spare, staysEnabled    bool
 		handoffs               []int
@@ -131,6 +132,9 @@ func TestDrain(t *testing.T) {
 	}{
 		"it waits for a task":            {task: "index", ends: time.Minute, waits: time.Minute},
 		"a stream hands off early, once": {task: "index_kafka", ends: time.Minute, waits: time.Minute, handoffs: []int{7}},
+		"one that would be stopped as it publishes is left to resume": {
+			task: "index_kafka", ends: never, timeout: time.Minute, waits: time.Minute, fails: "drainTimeout",
+		},
 		"the only worker stays enabled for a parallel task": {
 			task: "index_parallel", ends: time.Minute, waits: time.Minute + 2*time.Second, staysEnabled: true,
 		},
@@ -168,7 +172,7 @@ func TestDrain(t *testing.T) {
 			}
 			drain := inpod.Drain{
 				Worker: clientOf(workerAPI(worker, test.workerErr)), Overlord: clientOf(fake),
-				Host: worker.Host, Timeout: time.Hour, Clock: c,
+				Host: worker.Host, Timeout: cmp.Or(test.timeout, time.Hour), Clock: c,
 			}
 			if test.overlordErr != nil {
 				drain.Overlord = clientOf(server(func(*http.Request) (int, string, error) { return 0, "", test.overlordErr }))
