@@ -54,10 +54,11 @@ func (v *View) agentObjects() []render.Object {
 func (v *View) podsToWatch() (pods []string) {
 	const step = 8
 	for _, g := range v.Groups {
+		if g.Live == nil && v.differsFromSpec(g) {
+			continue
+		}
 		for ordinal := range (min(g.Target, api.MostReplicas)/step + 1) * step {
-			if g.Live != nil || !v.differsFromSpec(g) {
-				pods = append(pods, api.PodName(g.StatefulSet, ordinal))
-			}
+			pods = append(pods, api.PodName(g.StatefulSet, ordinal))
 		}
 	}
 	return pods

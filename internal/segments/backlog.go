@@ -35,7 +35,10 @@ type shortage struct {
 
 // waitingBytes is one server's share in each tier, which is at least one segment.
 func (b *backlog) waitingBytes(v *view, servers []druid.DataServer, loadable druid.MissingCopies) map[string]int64 {
-	maps.DeleteFunc(loadable, func(_ string, datasources map[string]int64) bool { return total(datasources) == 0 })
+	for _, datasources := range loadable {
+		maps.DeleteFunc(datasources, func(_ string, copies int64) bool { return copies == 0 })
+	}
+	maps.DeleteFunc(loadable, func(_ string, datasources map[string]int64) bool { return len(datasources) == 0 })
 	b.follow(loadable)
 	if len(loadable) == 0 {
 		return nil
@@ -51,9 +54,7 @@ func (b *backlog) waitingBytes(v *view, servers []druid.DataServer, loadable dru
 	for tier, datasources := range loadable {
 		var bytes int64
 		for datasource, copies := range datasources {
-			if copies > 0 {
-				bytes += copies * cmp.Or(b.shortages[placement{tier, datasource}].size, means[datasource], allBytes/max(allCount, 1))
-			}
+			bytes += copies * cmp.Or(b.shortages[placement{tier, datasource}].size, means[datasource], allBytes/max(allCount, 1))
 		}
 		mean, rooms := max(bytes/total(datasources), 1), roomIn(servers, tier)
 		for _, free := range rooms {
@@ -70,9 +71,6 @@ func (b *backlog) follow(loadable druid.MissingCopies) {
 	shortages := map[placement]*shortage{}
 	for tier, datasources := range loadable {
 		for datasource, copies := range datasources {
-			if copies == 0 {
-				continue
-			}
 			s := cmp.Or(b.shortages[placement{tier, datasource}], &shortage{fewest: copies})
 			if s.passes++; copies < s.fewest {
 				s.fewest, s.passes = copies, 1
