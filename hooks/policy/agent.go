@@ -71,7 +71,14 @@ func Asks(v *View, outcomes Outcomes) (d Decision) {
 	switch {
 	case v.Deleting() && v.World.ConfigMaps[v.AsksConfigMap()] == nil, !v.Deleting() && !v.runsAgent():
 		return d
-	case !v.Deleting():
+	case v.Deleting():
+		// Historicals must outlast these.
+		for _, g := range v.WithRole(api.Broker) {
+			if next := outcomes[g]; next.StatefulSet != nil {
+				asks.Groups = append(asks.Groups, v.askedGroup(g, next))
+			}
+		}
+	default:
 		if v.rulesAreSent() {
 			asks.Rules = v.Parent.Spec.Rules.Checksum()
 		}
@@ -91,13 +98,14 @@ func Asks(v *View, outcomes Outcomes) (d Decision) {
 }
 
 func (v *View) askedGroup(g *Group, next Outcome) api.AskedGroup {
-	set, rollout := next.StatefulSet, v.rolloutOf(g)
+	set := next.StatefulSet
 	asked := api.AskedGroup{
 		Name: g.Name, Role: g.Role, StatefulSet: g.StatefulSet, Replicas: next.Replicas, Port: clientPort(&set.Spec.Template.Spec, g.Role),
 	}
 	if g.Role != api.Historical && !g.Role.IsWorker() {
 		return asked
 	}
+	rollout := v.rolloutOf(g)
 	skipsDrain := g.Role == api.Historical && v.Parent.Spec.SkipDecommission && g.Live != nil && g.Live.Status.Replicas > next.Replicas
 	asked.Unguarded = !v.hasAgent() || rollout.PartialResults == api.Allow || skipsDrain
 	if g.Role == api.Historical {

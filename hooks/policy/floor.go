@@ -128,9 +128,10 @@ func totalTarget(groups []*Group) (sum int32) {
 	return sum
 }
 
-// givenUp says that a removed group stays down. No edit could repair it, so the others take its share of the floor.
+// givenUp says that a removed group stays down, or has lost its config.
+// No edit could repair it, so the others take its share of the floor.
 func (d *Decision) givenUp(v *View, g *Group) bool {
-	return g.Removed && g.Replicas() > 0 && d.staysDown(v, g)
+	return g.Removed && g.Replicas() > 0 && (d.staysDown(v, g) || v.missingConfigMap(g) != "")
 }
 
 func (v *View) raise(groups []*Group, floor int32) {

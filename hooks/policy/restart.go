@@ -155,7 +155,14 @@ func (d *Decision) yieldsTurn(v *View, g *Group) bool {
 		return answer.Impossible
 	}
 	i := slices.IndexFunc(g.Previous.Gates, func(gate api.GateStatus) bool { return gate.Name == GateOnlyCopies.Name })
-	return i >= 0 && !d.WaitUntil(v, g.Previous.Gates[i].Since.Add(v.patience()))
+	if i >= 0 {
+		return !d.WaitUntil(v, g.Previous.Gates[i].Since.Add(v.patience()))
+	}
+	// This answer closes the gate, and a silent agent causes no later sync.
+	if !d.draining(v) {
+		d.WaitUntil(v, v.now.Add(v.patience()))
+	}
+	return false
 }
 
 func (v *View) changesVersion() bool {

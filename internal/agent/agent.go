@@ -69,8 +69,7 @@ type Agent struct {
 	// drained are the workers that were so in the last pass, and causes what each crashing container said.
 	drained []string
 	causes  map[string]string
-	// startAllowed is the last MayStart that had a yes, and startAllowedAt when that last stood in the report.
-	startAllowed   string
+	// startAllowedAt is when a yes to a MayStart last stood in the report, unless a Broker has started since.
 	startAllowedAt time.Time
 }
 

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"slices"
+	"time"
 
 	"druid-hooks.dev/druid-hooks/hooks/api"
 	"druid-hooks.dev/druid-hooks/internal/segments"
@@ -43,7 +44,8 @@ func (p *pass) judgeHistoricals(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	input := segments.Input{ReadOnly: p.asks.ReadOnly}
+	// Off the list, a Historical that was leaving when a stop began would get only copies again.
+	input := segments.Input{ReadOnly: p.asks.ReadOnly || (p.asks.Stopping && p.ourBrokersAnswer())}
 	if !p.asks.Stopping {
 		input.Pods, input.Questions = p.historicals(), slices.DeleteFunc(slices.Clone(p.asks.Questions), p.isAboutWorkers)
 	}
@@ -58,7 +60,7 @@ func (p *pass) judgeHistoricals(ctx context.Context) {
 	if p.asks.Stopping {
 		result.Leaving = p.outlastBrokers()
 	}
-	if !p.mayBeQueried() {
+	if p.noteStart(); !p.mayBeQueried() {
 		return
 	}
 	for _, pod := range p.pods {
@@ -70,15 +72,18 @@ func (p *pass) judgeHistoricals(ctx context.Context) {
 	}
 }
 
-// outlastBrokers keeps a Historical that is evicted during a stop until our Brokers have gone. Nothing is moved for it.
-func (p *pass) outlastBrokers() map[string]segments.Verdict {
-	answering := slices.ContainsFunc(p.pods, func(pod Pod) bool {
+func (p *pass) ourBrokersAnswer() bool {
+	return slices.ContainsFunc(p.pods, func(pod Pod) bool {
 		// One whose StatefulSet was deleted is in no group, and answers until it has gone.
 		return pod.role() == api.Broker && (p.groupOf(pod.Meta.Name) != nil || pod.terminating())
 	})
-	verdicts := map[string]segments.Verdict{}
+}
+
+// outlastBrokers keeps a Historical that is evicted during a stop until our Brokers have gone. Nothing is moved for it.
+func (p *pass) outlastBrokers() map[string]segments.Verdict {
+	answering, verdicts := p.ourBrokersAnswer(), map[string]segments.Verdict{}
 	for _, pod := range p.pods {
-		// A teardown names no groups.
+		// A teardown names only the Brokers' groups.
 		g := p.groupOf(pod.Meta.Name)
 		if _, ready := pod.readySince(); answering && ready && pod.role() == api.Historical && (g == nil || !g.Unguarded) {
 			verdicts[pod.Meta.Name] = segments.Verdict{Obstacle: api.Obstacle{WaitingFor: "the Brokers to stop"}}
@@ -87,16 +92,26 @@ func (p *pass) outlastBrokers() map[string]segments.Verdict {
 	return verdicts
 }
 
+// noteStart remembers a yes to the Brokers' start until it has been used. The hook may act on one after it is
+// withdrawn, and may even have done so while asks from an older view say that it has not.
+func (p *pass) noteStart() {
+	allows := func(a api.Answer) bool {
+		return a.Yes && slices.ContainsFunc(p.asks.Questions, func(q api.Question) bool { return q.ID == a.ID && q.Kind == api.MayStart })
+	}
+	started := func(pod Pod) bool {
+		g := p.groupOf(pod.Meta.Name)
+		return g != nil && g.Role == api.Broker && !going(g, &pod) && !pod.terminating()
+	}
+	if slices.ContainsFunc(slices.Concat(p.last.Answers, p.report.Answers), allows) {
+		p.startAllowedAt = p.Now()
+	} else if slices.ContainsFunc(p.pods, started) {
+		p.startAllowedAt = time.Time{}
+	}
+}
+
 // mayBeQueried says whether there is a Broker, or may be one before the hook hears from us again. With none, no query can miss a row.
 func (p *pass) mayBeQueried() bool {
-	asked := func(id string) bool {
-		return slices.ContainsFunc(p.asks.Questions, func(q api.Question) bool { return q.ID == id && q.Kind == api.MayStart })
-	}
-	// The hook may act on a yes for a while after it is withdrawn.
-	if i := slices.IndexFunc(p.last.Answers, func(a api.Answer) bool { return a.Yes && asked(a.ID) }); i >= 0 {
-		p.startAllowed, p.startAllowedAt = p.last.Answers[i].ID, p.Now()
-	}
-	return (asked(p.startAllowed) && p.Now().Sub(p.startAllowedAt) < longestLag) ||
+	return p.Now().Sub(p.startAllowedAt) < longestLag ||
 		slices.ContainsFunc(p.asks.Groups, func(g api.AskedGroup) bool { return g.Role == api.Broker && g.Replicas > 0 }) ||
 		slices.ContainsFunc(p.pods, func(pod Pod) bool { return pod.role() == api.Broker })
 }

@@ -33,8 +33,8 @@ func (s *simulation) expect(holds bool, check, format string, args ...any) {
 
 func (s *simulation) checkPodsOwned() {
 	for _, p := range s.allPods() {
-		// An orphan deletion of the cluster may come between a StatefulSet and its successor.
-		s.expect(p.owner != "" || s.deletion != "", checkConverges, "the pod %s has no StatefulSet", p.name)
+		// An orphan deletion of the cluster may come between a StatefulSet and its successor. None adopts a terminating pod.
+		s.expect(p.owner != "" || p.terminating || s.deletion != "", checkConverges, "the pod %s has no StatefulSet", p.name)
 	}
 }
 

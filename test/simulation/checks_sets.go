@@ -154,7 +154,8 @@ func (s *simulation) checkRepair(p *pod) {
 
 // checkSuccessor wants no ready pod stopped for one that cannot start, where the hook could know that.
 func (s *simulation) checkSuccessor(set *object, p *pod) {
-	if g := s.groups[set.Name]; !p.serving() || g == nil || g.decidedAt == 0 {
+	g := s.groups[set.Name]
+	if !p.serving() || g == nil || g.decidedAt == 0 {
 		return
 	}
 	for _, name := range render.ConfigMapsOf(&set.set.Template.Spec) {
@@ -163,7 +164,8 @@ func (s *simulation) checkSuccessor(set *object, p *pod) {
 		}
 	}
 	for _, other := range s.podsOf(set.Name) {
-		if other.revision == set.revision && other.ordinal > p.ordinal && other.role.IsDruid() && flawOf(other.template) == flaps {
+		known := other.revision == set.revision && other.ordinal > p.ordinal && other.born <= g.decidedAt
+		if known && other.role.IsDruid() && flawOf(other.template) == flaps {
 			s.fail(checkOneAtOnce,
 				"the pod %s is restarted, and %s has never stayed ready on the new template", p.name, other.name)
 		}
@@ -172,7 +174,7 @@ func (s *simulation) checkSuccessor(set *object, p *pod) {
 
 // checkBlink lets no group jump the queue for being unready in one sync.
 func (s *simulation) checkBlink(last, next *object) {
-	if s.blinking != next.Name || last.revision == next.revision || last.Annotations[api.RolloutMark] != "" {
+	if s.blinking != next.Name || last.revision == next.revision || last.Annotations[api.RolloutMark] != "" || next.replicas() == 0 {
 		return
 	}
 	var status api.Status

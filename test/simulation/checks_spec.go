@@ -82,7 +82,8 @@ func (s *simulation) checkGoesOn() {
 			continue
 		}
 		exempt := w.stopped || s.moved || s.hasCopy(g.role) || (w.invalid == noBroker && g.role == api.Broker) ||
-			s.lacksSet(g.role) || (g.role == api.Broker && s.brokersHaveGate("SegmentsNotServed"))
+			s.lacksSet(g.role) || (w.invalid == droppedStore && s.hasGate(name, "MovingStores")) ||
+			(g.role == api.Broker && s.brokersHaveGate("SegmentsNotServed"))
 		s.expect(exempt || totals[g.role] >= w.floors[g.role], checkBadSpec,
 			"the %s role has %d pods under a floor of %d while %s is invalid", g.role, totals[g.role], w.floors[g.role], w.invalid)
 		s.checkClaimsGrew(set, g)

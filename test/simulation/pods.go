@@ -35,8 +35,9 @@ type pod struct {
 	since time.Time
 	// established says that it has run in a cluster that was Ready on its database.
 	established bool
-	// createdAt is when it was made, and noPreStop says that it predates the agent.
+	// createdAt is when it was made, born the clock then, and noPreStop says that it predates the agent.
 	createdAt time.Time
+	born      int
 	noPreStop bool
 	// server is a running Historical's.
 	server *fakedruid.Server

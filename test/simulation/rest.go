@@ -50,6 +50,7 @@ func (s *simulation) stopFaults() {
 	for _, p := range s.pods {
 		p.sick, p.flapping = false, false
 	}
+	s.restartLoneMember()
 }
 
 func (s *simulation) correct(w *wish) {

@@ -122,7 +122,8 @@ func (s *simulation) placement() string {
 				text.WriteString(" " + segment.ID)
 			}
 		}
-		text.WriteString("; ")
+		// The count shows a dropped segment's going, which makes room for others.
+		text.WriteString(" (" + strconv.Itoa(len(server.Segments)) + "); ")
 	}
 	return text.String()
 }

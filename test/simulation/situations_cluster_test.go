@@ -96,6 +96,26 @@ func TestSituationsOfTheSpec(t *testing.T) {
 			s.converge()
 			s.change(otherDatabase, start)
 		},
+		"a removed group that the floor keeps does not start on its old caches": func(s script) {
+			s.running(cold, floor(api.Historical, 4))
+			s.change(without("cold"), otherDatabase)
+		},
+		"a move that is taken back starts nothing on the other database": func(s script) {
+			s.running()
+			s.change(stop)
+			s.converge()
+			s.change(otherDatabase)
+			job := s.untilJob(task.KindGrow)
+			s.change(property("coordinator", "a"))
+			s.sync(1)
+			s.runJob(job)
+			s.collectGarbage()
+			s.collectGarbage()
+			s.change(start, func(w *wish) { w.database = firstDatabase })
+			s.sync(1)
+			s.countPods()
+			s.runPods()
+		},
 		"a datasource that leaves the spec loses its rules": func(s script) {
 			s.running(someRules)
 			s.change(func(w *wish) { clear(w.rules) })

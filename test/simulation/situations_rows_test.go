@@ -151,6 +151,16 @@ func TestSituationsOfTheAgent(t *testing.T) {
 			s.settle()
 			s.change(noAgent, replicas("historical", 2))
 		},
+		"Historicals that wait for a dead agent let the other groups restart": func(s script) {
+			s.running()
+			s.spoilAgent(dies)
+			s.settle()
+			s.change(func(w *wish) { w.restartedAt = "now" })
+			s.sync(1)
+			s.countPods()
+			s.sync(1)
+			s.wants("a sync is due within a minute", s.answer.ResyncAfterSeconds <= 60)
+		},
 		"a tier's one Historical waits, and restarts under StopQueries": func(s script) {
 			s.running(inColdTier(1))
 			s.dropPreStops()
@@ -205,6 +215,40 @@ func TestSituationsOfTheAgent(t *testing.T) {
 			s.druid.pace = slowPace
 			s.delete(s.set("broker"), metav1.DeletePropagationBackground)
 			s.delete(s.parent(), metav1.DeletePropagationBackground)
+		},
+		"and in a teardown those that are still to be deleted": func(s script) {
+			s.running()
+			s.unwritable = kindSet
+			s.delete(s.parent(), metav1.DeletePropagationBackground)
+			s.sync(1)
+			s.stop(s.pod("historical-1"), "by eviction")
+			s.runAgent()
+			s.wants("the Historical waits", s.pod("historical-1").waitsToLeave())
+		},
+		"a Historical that was leaving when a stop began gets no copy": func(s script) {
+			s.running()
+			s.change(replicas("historical", 1))
+			s.until("it may stop", func() bool { return s.pod("historical-1").releasedAt > 0 })
+			s.change(stop)
+			s.sync(1)
+			s.runAgent()
+			s.moveSegments()
+			s.runPods()
+		},
+		"an evicted Historical waits for Brokers that the asks no longer show": func(s script) {
+			s.create()
+			s.untilAnswered()
+			s.syncDeployment()
+			s.deliver()
+			s.holdCaches(kindSet)
+			s.sync(1)
+			s.wants("the yes is taken", s.set("broker").replicas() > 0)
+			s.change(deleteClaims)
+			s.sync(1)
+			s.stop(s.pod("historical-1"), "by eviction")
+			s.runAgent()
+			s.countPods()
+			s.runPods()
 		},
 		"Historicals that hold only second copies restart together": func(s script) {
 			s.running(inColdTier(3), maxUnavailable(2))

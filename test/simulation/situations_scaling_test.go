@@ -61,6 +61,12 @@ func TestSituationsInScaling(t *testing.T) {
 			s.settle()
 			s.change(without("spare"))
 		},
+		"nor one that has lost its config": func(s script) {
+			s.running(spare, floor(api.Broker, 3))
+			s.change(without("spare"))
+			s.settle()
+			s.deleteAll(kindConfigMap)
+		},
 	}.play(t)
 }
 

@@ -107,6 +107,7 @@ func (s *simulation) scale(set *object, pods []*pod, currentRevision string) {
 		}
 		s.logf("creates the pod %s on %s", name, p.revision)
 		p.uid, p.createdAt, s.pods[name] = s.newUID(), s.now, p
+		p.born = s.clock
 		s.noteDown(p)
 	}
 	for _, p := range pods {

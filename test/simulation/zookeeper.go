@@ -85,6 +85,14 @@ func (s *simulation) elect() {
 	}
 }
 
+// restartLoneMember is the remedy for a known limit: the one member has read a list of two, which an old view then took back.
+func (s *simulation) restartLoneMember() {
+	set, pods := s.store[kindSet][ensembleSet], s.podsOf(ensembleSet)
+	if set != nil && set.replicas() == 1 && len(pods) == 1 && pods[0].running && !pods[0].ready && pods[0].listed == 2 {
+		s.stop(pods[0], "by hand")
+	}
+}
+
 // reconfigure needs a quorum of the old list, and of the new.
 func (s *simulation) reconfigure(voters int32) error {
 	s.elect()

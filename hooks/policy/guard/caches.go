@@ -21,8 +21,8 @@ const emptyCache = "none"
 func (c *Comparison) caches(db database) (marks, stale map[string]string) {
 	target := db.id()
 	marks, stale = map[string]string{}, map[string]string{}
-	for _, g := range c.cluster.WithRole(api.Historical) {
-		live, claims := c.world.Live(g.StatefulSet), c.cacheClaims(g)
+	for name, claims := range c.cacheHolders() {
+		live := c.world.Live(name)
 		filledBy := c.filledBy(live, claims, target)
 		switch stopped := live == nil || live.Empty(); {
 		case filledBy == emptyCache || filledBy == target:
@@ -34,11 +34,26 @@ func (c *Comparison) caches(db database) (marks, stale map[string]string) {
 		case stopped && len(claims)+len(c.leftoverClaims()) == 0:
 			filledBy = emptyCache
 		case live == nil || live.Replicas() == 0 || c.cluster.Spec.Stopped:
-			stale[g.StatefulSet] = c.wayOut(db, append(claims, c.leftoverClaims()...))
+			stale[name] = c.wayOut(db, append(claims, c.leftoverClaims()...))
 		}
-		marks[g.StatefulSet] = filledBy
+		marks[name] = filledBy
 	}
 	return marks, stale
+}
+
+// cacheHolders gives the cache claims of each Historical StatefulSet. A floor may start one that has left the spec,
+// whose claims are among the leftovers.
+func (c *Comparison) cacheHolders() map[string][]*observe.Claim {
+	holders := map[string][]*observe.Claim{}
+	for _, set := range c.withRole(api.Historical) {
+		if set.spec == nil {
+			holders[set.Name] = nil
+		}
+	}
+	for _, g := range c.cluster.WithRole(api.Historical) {
+		holders[g.StatefulSet] = c.cacheClaims(g)
+	}
+	return holders
 }
 
 func (c *Comparison) filledBy(live *observe.StatefulSet, claims []*observe.Claim, target string) string {

@@ -38,7 +38,9 @@ func (c *Comparison) Remember(refused bool) Review {
 	_, databaseInUse := c.databaseInUse()
 	review := Review{History: c.history.String(), Labels: c.labels(), LastWorked: c.history.Database, Moved: c.history.Moved}
 	review.Stopping = cluster.Spec.Stopped && (databaseInUse || c.zooKeeperInUse() != nil)
-	review.Moving = !c.podsRun() && slices.ContainsFunc(c.sets, func(set *liveSet) bool {
+	// Unlike podsRun, this counts no StatefulSet that is only being made again: its doubt would let the others start.
+	running := slices.ContainsFunc(c.sets, func(set *liveSet) bool { return set.Replicas()+set.Status.Replicas > 0 })
+	review.Moving = !running && slices.ContainsFunc(c.sets, func(set *liveSet) bool {
 		return set.spec != nil && (c.leavesDatabase(set) || c.leavesZooKeeper(set))
 	})
 	target := c.database

@@ -38,6 +38,8 @@ var guards = []guard{
 	{"database-move", policy + "guard/database.go", `inUse && !c.cluster.Spec.Stopped`, "false", "waits for a stop"},
 	{"moving-stores", policy + "stores.go", `review.Stopping`, "false", "in the edit that stops"},
 	{"stale-caches", policy + "stores.go", `wayOut == ""`, "true", "leaves the old caches"},
+	{"removed-caches", policy + "guard/caches.go", `set.spec == nil`, "false", "does not start on its old caches"},
+	{"move-undone", policy + "guard/review.go", `set.Replicas()+set.Status.Replicas > 0`, "set.hasPods()", "a move that is taken back"},
 	{"rules-again", policy + "stores.go", `store == v.rulesStore()`, "true", "to another database"},
 
 	// Rollouts.
@@ -70,6 +72,7 @@ var guards = []guard{
 	{"returning-group", policy + "floor.go", `g.Mark(api.StoppedMark) != api.StoppedForRemoval`, "true", "returns to the spec"},
 	{"floor", policy + "floor.go", `floor <= 0`, "true", "undoes a scale-down"},
 	{"floor-gives-up", policy + "floor.go", `g.Removed && g.Replicas() > 0`, "false", "removed group that is down"},
+	{"lost-config", policy + "floor.go", `v.missingConfigMap(g) != ""`, "false", "has lost its config"},
 	{"removed-mid-roll", policy + "readiness.go", `!g.Removed`, "true", "is no stall"},
 	{"removal-marked", policy + "removal.go", `g.Mark(api.StoppedMark) == api.StoppedForRemoval`, "true", "only looks empty"},
 	{"hand-over", policy + "handover.go", `needed > g.Target`, "false", "move to another group"},
@@ -91,7 +94,10 @@ var guards = []guard{
 	{"brokers-first", policy + "restart.go", `v.brokersAreGone()`, "true", "restarts with no Broker"},
 	{"leave-waits", "internal/agent/historicals.go", `!verdict.Yes`, "false", "Historical waits for its copies"},
 	{"broker-wanted", "internal/agent/historicals.go", `g.Replicas > 0`, "false", "between two pods"},
-	{"old-yes", "internal/agent/historicals.go", `asked(p.startAllowed)`, "false", "an old yes may start"},
+	{"old-yes", "internal/agent/historicals.go", `p.Now().Sub(p.startAllowedAt) < longestLag`, "false", "an old yes may start"},
+	{"used-yes", "internal/agent/historicals.go", `slices.Concat(p.last.Answers, p.report.Answers)`, "p.last.Answers", "asks no longer show"},
+	{"listed-in-stop", "internal/agent/historicals.go", `p.asks.Stopping && p.ourBrokersAnswer()`, "false", "when a stop began"},
+	{"teardown-brokers", policy + "agent.go", `v.WithRole(api.Broker)`, "nil", "still to be deleted"},
 	{"outlast-brokers", "internal/agent/historicals.go", `answering && ready`, "false", "evicted during a stop"},
 	{"deleted-brokers", "internal/agent/historicals.go", `p.groupOf(pod.Meta.Name) != nil || pod.terminating()`,
 		"p.groupOf(pod.Meta.Name) != nil", "has just been deleted"},
@@ -132,6 +138,7 @@ var guards = []guard{
 	{"clocks", policy + "progress.go", `i < 0 || status.ObservedGeneration != v.Parent.Generation`, "true",
 		"refused StatefulSet stalls"},
 	{"wake-up", "hooks/resolve/resolve.go", `g.Live != nil && g.Live.Adopting`, "false", "StatefulSet was missing"},
+	{"yield-wake-up", policy + "restart.go", `!d.draining(v)`, "false", "let the other groups restart"},
 	{"missing-child", policy + "refusals.go", `len(names) > 0 && len(v.World.Children) > 0`, "false", "Service that is refused"},
 	{"stable-times", "hooks/resolve/conditions.go", `last.Status == v.status`, "false", "a stop goes"},
 }
