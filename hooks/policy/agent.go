@@ -84,7 +84,12 @@ func Asks(v *View, outcomes Outcomes) (d Decision) {
 		}
 		asks.ReadOnly = len(v.Tasks.Of(task.KindDecommission)) > 0
 		for _, g := range v.Groups {
-			if next := outcomes[g]; g.Role.IsDruid() && next.StatefulSet != nil {
+			next := outcomes[g]
+			// An earlier cluster's pods answer on until they are ours, so the agent must go on guarding them.
+			if earlier := v.nameHolder(g); earlier != nil && earlier.Named() && v.Labelled(earlier.Labels) {
+				next.StatefulSet, next.Replicas = earlier.Unchanged(), earlier.Replicas()
+			}
+			if g.Role.IsDruid() && next.StatefulSet != nil {
 				asks.Groups = append(asks.Groups, v.askedGroup(g, next))
 				asks.Questions = append(asks.Questions, next.Questions...)
 			}
@@ -113,7 +118,7 @@ func (v *View) askedGroup(g *Group, next Outcome) api.AskedGroup {
 	} else if timeout, ends := v.drainTimeoutOf(g); ends {
 		asked.Hurried = timeout < api.TimeToHandOff
 	}
-	if state := set.Annotations[api.RolloutMark]; (state == stepping || state == resuming) && !next.NewTemplate {
+	if state := set.Annotations[api.RolloutMark]; (state == stepping || state == resuming) && !next.NewTemplate && g.Live != nil {
 		asked.Revision, asked.Partition = g.Live.Status.UpdateRevision, observe.PartitionOf(set.Spec.UpdateStrategy)
 	}
 	return asked

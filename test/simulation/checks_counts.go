@@ -21,6 +21,8 @@ func (s *simulation) checkCount(g *groupLedger, next *object) {
 	}
 	switch {
 	case to >= from:
+	case s.store[kindSet][next.Name] == nil && g.last.owner() != s.seen.UID && stopping:
+		// A known limit: the record of a growth went with the old cluster.
 	case stopping && to == 0:
 		s.checkStopOrder(next)
 	case next.role() == api.Broker && to == 0 && s.brokersHaveGate("QueriesStopped"):
@@ -107,7 +109,7 @@ func (s *simulation) checkMidDrain(next *object) {
 	if next.role() != api.Historical || live == nil || next.onDelete() ||
 		next.partition() >= min(live.partition(), next.replicas()) ||
 		live.counts().ReadyReplicas < live.replicas() || live.counts().UpdatedReplicas >= live.replicas() ||
-		w.skipping || w.floors[api.Historical] > 0 || !s.is(api.SpecValid) {
+		w.skipping || w.floors[api.Historical] > 0 || !s.is(api.SpecValid) || s.hasGate(next.group(), "HandingOver") {
 		return
 	}
 	for _, r := range s.runners {

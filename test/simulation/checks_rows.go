@@ -57,18 +57,23 @@ func (s *simulation) noteServed() {
 	maps.DeleteFunc(s.owed, func(segment *fakedruid.Segment, _ string) bool { return s.druid.Served(segment) })
 }
 
+const beforeStart = "before the Brokers' start"
+
 // oweUnserved sees the cluster left with no Broker. The next one is a start, which waits even for what a crash has taken.
 func (s *simulation) oweUnserved() {
 	for _, segment := range s.druid.Segments {
 		if !s.druid.Served(segment) && s.owed[segment] == "" {
-			s.owed[segment] = "before the Brokers' start"
+			s.owed[segment] = beforeStart
 		}
 	}
 }
 
 func (s *simulation) checkBrokerStart(broker *pod) {
+	// One that comes back from a crash just before it is deleted is no part of the next start.
+	set := s.store[kindSet][broker.set]
+	leftOver := set != nil && set.replicas() == 0
 	for _, segment := range s.druid.Segments {
-		if since := s.owed[segment]; since != "" && s.promised() {
+		if since := s.owed[segment]; since != "" && s.promised() && (since != beforeStart || !leftOver) {
 			s.fail(checkRows, "%s starts to answer without %s, which has been unserved since %s", broker.name, segment.ID, since)
 		}
 	}
@@ -82,7 +87,10 @@ func (s *simulation) checkDeparture(p *pod) {
 		}
 		s.owed[segment] = p.name + " stopped"
 		for _, broker := range s.allPods() {
-			if broker.role == api.Broker && broker.running && s.promised() {
+			// The hook cannot see the pods of a deleted StatefulSet, so only a preStop hook can wait for them.
+			set := s.store[kindSet][broker.set]
+			unseen := p.noPreStop && (set == nil || set.UID != broker.owner)
+			if broker.role == api.Broker && broker.running && s.promised() && !unseen {
 				s.fail(checkRows, "%s stops with the only copy of %s, while %s answers", p.name, segment.ID, broker.name)
 			}
 		}

@@ -54,7 +54,7 @@ var databaseInConfig = regexp.MustCompile(`//db:5432/(\w+)`)
 
 // useDatabase sees a Druid pod start.
 func (s *simulation) useDatabase(p *pod) {
-	if p.role == api.Historical && s.inUse != s.established {
+	if p.role == api.Historical && s.inUse != s.established && !s.movesBack() {
 		s.checkCache(p)
 	}
 	if p.role != api.Coordinator {
@@ -86,6 +86,12 @@ func (s *simulation) useDatabase(p *pod) {
 			s.checkCache(other)
 		}
 	}
+}
+
+// movesBack says that a move was taken back in time, and that only the Coordinator's pod has yet to follow.
+func (s *simulation) movesBack() bool {
+	set := s.store[kindSet][coordinatorSet]
+	return set != nil && s.seen.wish.database == s.established && set.Annotations[api.RolloutMark] != ""
 }
 
 func (s *simulation) checkCache(p *pod) {

@@ -250,6 +250,17 @@ func TestSituationsOfTheAgent(t *testing.T) {
 			s.countPods()
 			s.runPods()
 		},
+		"and also while a cluster that is made again has yet to take it back": func(s script) {
+			s.running()
+			s.holdCaches(kindSet)
+			s.delete(s.parent(), metav1.DeletePropagationOrphan)
+			s.settle()
+			s.create()
+			s.settle()
+			s.stop(s.pod("historical-1"), "by eviction")
+			s.runAgent()
+			s.runPods()
+		},
 		"Historicals that hold only second copies restart together": func(s script) {
 			s.running(inColdTier(3), maxUnavailable(2))
 			s.drop(archive)

@@ -97,6 +97,7 @@ var guards = []guard{
 	{"old-yes", "internal/agent/historicals.go", `p.Now().Sub(p.startAllowedAt) < longestLag`, "false", "an old yes may start"},
 	{"used-yes", "internal/agent/historicals.go", `slices.Concat(p.last.Answers, p.report.Answers)`, "p.last.Answers", "asks no longer show"},
 	{"listed-in-stop", "internal/agent/historicals.go", `p.asks.Stopping && p.ourBrokersAnswer()`, "false", "when a stop began"},
+	{"earlier-pods", policy + "agent.go", `earlier != nil`, "false", "yet to take it back"},
 	{"teardown-brokers", policy + "agent.go", `v.WithRole(api.Broker)`, "nil", "still to be deleted"},
 	{"outlast-brokers", "internal/agent/historicals.go", `answering && ready`, "false", "evicted during a stop"},
 	{"deleted-brokers", "internal/agent/historicals.go", `p.groupOf(pod.Meta.Name) != nil || pod.terminating()`,
