@@ -27,7 +27,7 @@ func Stores(v *View) (d Decision) {
 		if review.Stopping {
 			d.Close(GateMovingStores, g, Create|NewTemplate, "the stores change once the last pod has gone")
 		}
-		if review.Moving {
+		if review.Moving || (review.Undoing && g.Role == api.Historical && g.Replicas() == 0) {
 			d.Bounds = append(d.Bounds, Bound{Group: g, AtMost: true, Gate: GateMovingStores,
 				Message: "starts once every group's pod template names the new stores"})
 		}

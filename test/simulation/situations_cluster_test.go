@@ -116,6 +116,20 @@ func TestSituationsOfTheSpec(t *testing.T) {
 			s.countPods()
 			s.runPods()
 		},
+		"nor a Historical beside a Coordinator that has just started there": func(s script) {
+			s.running()
+			s.change(stop)
+			s.converge()
+			s.change(otherDatabase)
+			s.converge()
+			s.change(start)
+			s.until("the Coordinator has a pod", func() bool { return s.pod("coordinator-0") != nil })
+			s.refuse(kindConfigMap, false)
+			s.change(func(w *wish) { w.database = firstDatabase })
+			s.sync(1)
+			s.countPods()
+			s.runPods()
+		},
 		"a datasource that leaves the spec loses its rules": func(s script) {
 			s.running(someRules)
 			s.change(func(w *wish) { clear(w.rules) })

@@ -22,6 +22,9 @@ type Review struct {
 	Stopping bool
 	// Moving says that the pods are gone, and some template still names the old stores. No group may start until none does.
 	Moving bool
+	// Undoing says that a Coordinator is starting on a database that the spec no longer names. If it gets ready
+	// first, the cluster stays on that one, so no Historical may start until its template has changed.
+	Undoing bool
 	// StaleCaches are the Historical groups that must stay without pods, by StatefulSet, each with the way out.
 	StaleCaches map[string]string
 	// Yields says that another cluster had the database first, and that this one's masters are not running on it yet.
@@ -48,6 +51,7 @@ func (c *Comparison) Remember(refused bool) Review {
 		if refused && set.readable {
 			target = databaseOf(set.startup, cluster.Namespace)
 		}
+		review.Undoing = review.Undoing || (!refused && set.Replicas() > 0 && c.leavesDatabase(set))
 	}
 	review.Database = target.id()
 	review.Caches, review.StaleCaches = c.caches(target)
