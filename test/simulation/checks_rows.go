@@ -137,8 +137,8 @@ func reportIn(configMap *object) (report api.Report) {
 
 // brokersHaveGate asks of every group, since one that is being removed wants no pods, and so shows no gate.
 func (s *simulation) brokersHaveGate(name string) bool {
-	return slices.ContainsFunc(s.ourSets(s.view(kindSet)), func(set *object) bool {
-		return set.role() == api.Broker && s.hasGate(set.group(), name)
+	return slices.ContainsFunc(s.answer.Status.Groups, func(g api.GroupStatus) bool {
+		return g.Role == api.Broker && s.hasGate(g.Name, name)
 	})
 }
 
