@@ -74,10 +74,11 @@ soak: ## Run HISTORIES simulated histories from SEED; after an interruption it g
 		touch "$$parts/$$seed+$(PART)"; echo "the seeds up to $$((seed + $(PART) - 1)) have passed"; \
 	done
 
+# By default Go spends a minute on shortening each input that reaches new code, which leaves a large one no time.
 fuzz: ## Fuzz each parser for FUZZTIME; make test runs their seeds
 	@set -e; for file in $$(git grep -l '^func Fuzz' -- '*_test.go'); do \
 		for target in $$(grep -o '^func Fuzz[A-Za-z]*' $$file | cut -c6-); do \
-			echo $$target; go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) ./$$(dirname $$file); \
+			echo $$target; go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x ./$$(dirname $$file); \
 		done; \
 	done
 
