@@ -20,9 +20,7 @@ func (s *simulation) checkCount(g *groupLedger, next *object) {
 		s.fail(checkFloor, "the autoscaled %s had %d replicas, and was given %d", next, g.count, to)
 	}
 	switch {
-	case to >= from:
-	case s.store[kindSet][next.Name] == nil && g.last.owner() != s.seen.UID && stopping:
-		// A known limit: the record of a growth went with the old cluster.
+	case to >= from, stopping && s.lostRecord(g):
 	case stopping && to == 0:
 		s.checkStopOrder(next)
 	case next.role() == api.Broker && to == 0 && s.brokersHaveGate("QueriesStopped"):

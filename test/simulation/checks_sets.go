@@ -71,13 +71,18 @@ func (s *simulation) wantsOtherBroker(but *object) bool {
 	})
 }
 
+// lostRecord is a known limit: a StatefulSet is gone, and the record of its template and count went with an earlier cluster.
+func (s *simulation) lostRecord(g *groupLedger) bool {
+	return s.store[kindSet][g.last.Name] == nil && g.last.owner() != s.seen.UID
+}
+
 func (s *simulation) checkTemplate(g *groupLedger, next *object) {
 	w, live := s.seen.wish, s.store[kindSet][next.Name]
 	if g.last.revision == next.revision || !slices.ContainsFunc(s.podsOf(next.Name), (*pod).serving) {
 		return
 	}
-	if live == nil && g.last.owner() != s.seen.UID {
-		return // the record of the old template went with the old cluster
+	if s.lostRecord(g) {
+		return
 	}
 	forCache := (w.groups[next.group()].restartAfterGrowth || w.groups[next.group()].upTo > 0) &&
 		g.last.set.Template.Annotations[api.GrowthRestartAnnotation] != next.set.Template.Annotations[api.GrowthRestartAnnotation]

@@ -95,6 +95,14 @@ func TestAllowLosesRowsInEachRiskyStep(t *testing.T) {
 	}
 }
 
+// evictUnheard evicts a Historical, and lets the agent and Kubernetes act before the hook hears of it.
+func evictUnheard(s script) {
+	s.stop(s.pod("historical-1"), "by eviction")
+	s.runAgent()
+	s.countPods()
+	s.runPods()
+}
+
 func TestSituationsOfTheAgent(t *testing.T) {
 	situations{
 		"a dead agent's last yes starts no Broker": func(s script) {
@@ -159,7 +167,7 @@ func TestSituationsOfTheAgent(t *testing.T) {
 			s.sync(1)
 			s.countPods()
 			s.sync(1)
-			s.wants("a sync is due within a minute", s.answer.ResyncAfterSeconds <= 60)
+			s.wants("a sync is due within a minute", s.answer.ResyncAfterSeconds > 0 && s.answer.ResyncAfterSeconds <= 60)
 		},
 		"a tier's one Historical waits, and restarts under StopQueries": func(s script) {
 			s.running(inColdTier(1))
@@ -184,10 +192,7 @@ func TestSituationsOfTheAgent(t *testing.T) {
 			s.running(replicas("broker", 1))
 			s.stop(s.pod("broker-0"), "by eviction")
 			s.runPods()
-			s.stop(s.pod("historical-1"), "by eviction")
-			s.runAgent()
-			s.countPods()
-			s.runPods()
+			evictUnheard(s)
 		},
 		"an evicted Historical waits while an old yes may start the Brokers": func(s script) {
 			s.create()
@@ -245,10 +250,7 @@ func TestSituationsOfTheAgent(t *testing.T) {
 			s.wants("the yes is taken", s.set("broker").replicas() > 0)
 			s.change(deleteClaims)
 			s.sync(1)
-			s.stop(s.pod("historical-1"), "by eviction")
-			s.runAgent()
-			s.countPods()
-			s.runPods()
+			evictUnheard(s)
 		},
 		"and also while a cluster that is made again has yet to take it back": func(s script) {
 			s.running()
